@@ -1,0 +1,258 @@
+//! What a batch really did, found by comparing the project before and after, so no verb can forget to say.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::project::{Clip, ClipId, EffectHost, Project, Sequence, SourceId, Track, TrackId, same};
+use crate::time::{Frame, Range};
+
+const LISTED_CLIPS: usize = 20;
+const LISTED_NOTES: usize = 4;
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Changes {
+    /// The first 20 of each.
+    pub created: Vec<ClipState>,
+    pub changed: Vec<ClipState>,
+    pub removed: Vec<ClipState>,
+    pub counts: Counts,
+    /// All else that was made, moved, shrank or went.
+    #[serde(flatten)]
+    pub others: BTreeMap<Subject, Remarks>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Counts {
+    pub created: usize,
+    pub changed: usize,
+    pub removed: usize,
+}
+
+/// A clip as it now is or, if removed, as it was.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClipState {
+    id: ClipId,
+    track_id: TrackId,
+    source_id: SourceId,
+    start: Frame,
+    end: Frame,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Subject {
+    Sequences,
+    Sources,
+    Tracks,
+    Mixes,
+    Fades,
+    Compositions,
+    Effects,
+    Groups,
+    Guides,
+    Subtitles,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Remarks {
+    /// How many only moved.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub moved: usize,
+    /// How many changed otherwise.
+    pub count: usize,
+    /// The first few of those.
+    pub notes: Vec<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+#[derive(Debug, Default)]
+pub struct Notes(BTreeMap<Subject, Remarks>);
+
+impl Notes {
+    pub fn add(&mut self, subject: Subject, note: impl Display) {
+        let remarks = self.0.entry(subject).or_default();
+        remarks.count += 1;
+        if remarks.notes.len() < LISTED_NOTES {
+            remarks.notes.push(note.to_string().chars().take(200).collect());
+        }
+    }
+
+    /// Notes the differences between two sets of timed things. Each has a key, its frames, and the
+    /// rest of it; `name` is how a person would point at it.
+    fn compare<K: Hash + Eq, T: PartialEq>(
+        &mut self,
+        subject: Subject,
+        old: impl Iterator<Item = (K, Range, T)>,
+        new: impl Iterator<Item = (K, Range, T)>,
+        name: impl Fn(&K, &T) -> String,
+    ) {
+        let mut old: FxHashMap<_, _> = old.map(|(key, range, rest)| (key, (range, rest))).collect();
+        for (key, range, rest) in new {
+            let name = std::fmt::from_fn(|f| f.write_str(&name(&key, &rest)));
+            match old.remove(&key) {
+                None => self.add(subject, format_args!("{name} was made at {range}")),
+                Some((was, _)) if was.length() != range.length() => {
+                    self.add(subject, format_args!("{name} went from {was} to {range}"));
+                }
+                Some((_, other)) if other != rest => self.add(subject, format_args!("{name} changed, at {range}")),
+                Some((was, _)) if was != range => self.0.entry(subject).or_default().moved += 1,
+                Some(_) => {}
+            }
+        }
+        let mut gone: Vec<_> = old.into_iter().collect();
+        gone.sort_by_key(|(_, (range, _))| *range);
+        for (key, (range, rest)) in gone {
+            self.add(subject, std::fmt::from_fn(|f| write!(f, "{} at {range} went", name(&key, &rest))));
+        }
+    }
+}
+
+impl Changes {
+    pub fn between(before: &Project, after: &Project, mut notes: Notes) -> Self {
+        let mut changes = Self::default();
+        for source in after.sources_beyond(before) {
+            notes.add(Subject::Sources, format_args!("{} ({}) was added to the bin", source.id, source.name()));
+        }
+        for sequence in before.sequences.iter().filter(|old| after.sequence(old.id).is_none()) {
+            notes.add(Subject::Sequences, format_args!("{} ({}) went", sequence.id, sequence.name()));
+        }
+        for new in &after.sequences {
+            let old = before.sequence(new.id);
+            let old_tracks = old.map_or(&[][..], |old| &old.tracks);
+            changes.compare_clips(old_tracks, &new.tracks, &mut notes);
+            if let Some(old) = old.filter(|old| *old != new) {
+                compare_tracks(old, new, &mut notes);
+                compare_overlays(old, new, &mut notes);
+                if new.has_preview() && before.is_unedited(old) {
+                    notes.add(
+                        Subject::Sequences,
+                        format_args!("the timeline preview of {} is stale, and went", new.name()),
+                    );
+                }
+            }
+        }
+        Self { others: notes.0, ..changes }
+    }
+
+    fn compare_clips(&mut self, old_tracks: &[Track], new_tracks: &[Track], notes: &mut Notes) {
+        let (old, new) = (differing(old_tracks, new_tracks), differing(new_tracks, old_tracks));
+        let mut unmatched: FxHashMap<_, _> = old.iter().map(|&(track, clip)| (clip.id, (track, clip))).collect();
+        let list = |listed: &mut Vec<ClipState>, count: &mut usize, track_id, clip: &Clip| {
+            *count += 1;
+            if listed.len() < LISTED_CLIPS {
+                listed.push(ClipState {
+                    id: clip.id,
+                    track_id,
+                    source_id: clip.source,
+                    start: clip.start,
+                    end: clip.end(),
+                });
+            }
+        };
+        for &(track, clip) in &new {
+            match unmatched.remove(&clip.id) {
+                None => list(&mut self.created, &mut self.counts.created, track, clip),
+                Some(was) if was != (track, clip) => list(&mut self.changed, &mut self.counts.changed, track, clip),
+                Some(_) => {}
+            }
+        }
+        for &(track, clip) in old.iter().filter(|(_, clip)| unmatched.contains_key(&clip.id)) {
+            list(&mut self.removed, &mut self.counts.removed, track, clip);
+        }
+
+        let links = |clips: &[(TrackId, &Clip)]| clips.iter().filter_map(|it| it.1.link).collect::<FxHashSet<_>>();
+        let (old_links, new_links) = (links(&old), links(&new));
+        for (links, others, what) in [(&new_links, &old_links, "made"), (&old_links, &new_links, "undone")] {
+            match links.difference(others).count() {
+                0 => {}
+                count => notes.add(Subject::Groups, format_args!("A/V links {what}: {count}")),
+            }
+        }
+    }
+}
+
+/// The clips of `tracks` without those at the start and end of each that `others` has too.
+fn differing<'a>(tracks: &'a [Track], others: &[Track]) -> Vec<(TrackId, &'a Clip)> {
+    let mut clips = Vec::new();
+    for track in tracks {
+        let other = others.iter().find(|other| other.id == track.id).map(|other| &other.clips);
+        if other.is_some_and(|other| other.ptr_eq(&track.clips)) {
+            continue;
+        }
+        let (own, other): (Vec<_>, Vec<_>) = (
+            track.clips.leaves().flatten().collect(),
+            other.into_iter().flat_map(|it| it.leaves().flatten()).collect(),
+        );
+        let shared = |(a, b): &(&&Clip, &&Clip)| std::ptr::eq(**a, **b) || a == b;
+        let head = own.iter().zip(&other).take_while(shared).count();
+        let tail = own[head..].iter().rev().zip(other[head..].iter().rev()).take_while(shared).count();
+        clips.extend(own[head..own.len() - tail].iter().map(|&clip| (track.id, clip)));
+    }
+    clips
+}
+
+fn compare_tracks(old: &Sequence, new: &Sequence, notes: &mut Notes) {
+    fn twin<'a>(track: &Track, of: &'a Sequence) -> Option<&'a Track> {
+        of.tracks.iter().find(|other| other.id == track.id)
+    }
+    fn mixes<'a>(of: &'a Sequence, other: &'a Sequence) -> impl Iterator<Item = (ClipId, Range, ())> {
+        let changed =
+            of.tracks.iter().filter(|track| twin(track, other).is_none_or(|it| !same(&it.clips, &track.clips)));
+        changed.flat_map(|track| {
+            let mixed = track.clips.leaves().flatten().enumerate().filter(|(_, clip)| clip.mix.is_some());
+            mixed.filter_map(|(index, clip)| Some((clip.id, track.mix_before(index)?, ())))
+        })
+    }
+    notes.compare(Subject::Mixes, mixes(old, new), mixes(new, old), |clip, ()| format!("the mix into {clip}"));
+
+    let [was, is] = [old, new].map(|sequence| sequence.tracks.iter().flat_map(|track| &track.compositions));
+    let [was, is] = [was, is].map(|all| all.map(|it| (it.id, it.range(), it.settings_identity())));
+    notes.compare(Subject::Compositions, was, is, |id, _| id.to_string());
+
+    for (index, track) in old.tracks.iter().enumerate().filter(|(_, track)| twin(track, new).is_none()) {
+        notes.add(Subject::Tracks, format_args!("{} ({}) went", track.id, old.label(index)));
+    }
+    for (index, track) in new.tracks.iter().enumerate() {
+        let named = format_args!("{} ({})", track.id, new.label(index));
+        match twin(track, old) {
+            None => notes.add(Subject::Tracks, format_args!("{named} was made")),
+            Some(was) if was.stack() == track.stack() => {}
+            Some(was) if was.effects() != track.effects() => compare_effects(was, track, named, notes),
+            Some(_) => notes.add(Subject::Tracks, format_args!("{named} changed")),
+        }
+    }
+}
+
+fn compare_effects(old: &impl EffectHost, new: &impl EffectHost, host: impl Display, notes: &mut Notes) {
+    let (old, new) = (old.effects(), new.effects());
+    if old.len() != new.len() {
+        notes.add(Subject::Effects, format_args!("{host} went from {} to {} effects", old.len(), new.len()));
+    } else if old != new {
+        notes.add(Subject::Effects, format_args!("the effects of {host} changed"));
+    }
+}
+
+fn compare_overlays(old: &Sequence, new: &Sequence, notes: &mut Notes) {
+    compare_effects(old, new, "the master", notes);
+    if !same(&old.guides, &new.guides) {
+        let [was, is] =
+            [old, new].map(|it| it.guides.iter().map(|guide| (guide.id, guide.range, (&guide.text, guide.category))));
+        notes.compare(Subject::Guides, was, is, |_, (text, _)| format!("the guide \"{text:.80}\""));
+    }
+    if old.subtitles != new.subtitles {
+        let [was, is] = [old, new].map(|it| it.subtitles.cues().map(|cue| (cue.id, cue.range, cue.text())));
+        notes.compare(Subject::Subtitles, was, is, |_, text| format!("the subtitle \"{text:.60}\""));
+    }
+    if let Some((was, is)) = old.zone.zip(new.zone).filter(|(was, is)| was != is) {
+        notes.add(Subject::Sequences, format_args!("the zone went from {was} to {is}"));
+    }
+}

@@ -1,0 +1,177 @@
+//! Putting clips through a [`TimeMap`]. Splitting, rippling, pushing and overwriting are all this.
+//!
+//! ```text
+//! V1  [aaaa··aaa][bbb·]      V1  [aaaa][aaa][bbb]
+//! A1  [aaaa··aaa]        →   A1  [aaaa][aaa]         each piece linked to the one above it
+//! ```
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::changes::Subject;
+use super::editor::Editor;
+use crate::error::{Result, ensure};
+use crate::project::{Clip, Edge, Fade, LinkId, Place, TrackKind};
+use crate::time::{Fps, Frame, Range, TimeMap};
+
+impl Editor<'_> {
+    pub fn cut_clips(&mut self, tracks: &[usize], map: &TimeMap) -> Result<()> {
+        let mut divided = FxHashSet::default();
+        for &track in tracks {
+            self.cut_track(track, map, &mut divided)?;
+        }
+        if !divided.is_empty() {
+            self.pair_pieces(&divided);
+        }
+        Ok(())
+    }
+
+    fn cut_track(&mut self, track: usize, map: &TimeMap, divided: &mut FxHashSet<LinkId>) -> Result<()> {
+        let reach = map.reach();
+        // One frame more, for a clip whose mix begins where the reach ends.
+        let near = self.track(track).around(Range::new(reach.start, reach.end + Frame::ONE));
+        let mut clips: Vec<_> = self.track(track).clips.skip(near.start).iter().take(near.len()).cloned().collect();
+        if clips.iter().all(|clip| map.leaves_alone(clip.range())) {
+            return Ok(());
+        }
+        for later in 1..clips.len() {
+            if let [earlier, later] = &mut clips[later - 1..=later] {
+                fit_mix(earlier, later, map, self.fps)?;
+            }
+        }
+        let mut pieces = Vec::with_capacity(clips.len() + 1);
+        for mut clip in clips {
+            if let Some(shift) = map.whole(clip.range()) {
+                clip.start += shift;
+                pieces.push(clip);
+            } else if self.divide(&clip, map, &mut pieces) > 1 {
+                divided.extend(clip.link);
+            }
+        }
+        pieces.sort_by_key(|piece| piece.start);
+        self.track_mut(track).splice(near, pieces);
+        Ok(())
+    }
+
+    /// Adds what survives of `clip` to `pieces`, and says how many that is. The first keeps the id.
+    fn divide(&mut self, clip: &Clip, map: &TimeMap, pieces: &mut Vec<Clip>) -> usize {
+        let (first, count) = (pieces.len(), map.pieces(clip.range()).count());
+        for (index, kept) in map.pieces(clip.range()).enumerate() {
+            let edges = &Edge::BOTH[usize::from(index > 0)..1 + usize::from(index + 1 == count)];
+            let mut piece = clip.clone();
+            piece.keep(kept.old, edges, self.fps);
+            piece.start += kept.shift;
+            piece.mix = piece.mix.filter(|_| kept.old.start == clip.start);
+            if index > 0 {
+                piece.id = self.project.ids.next();
+            }
+            pieces.push(piece);
+        }
+        if let (Some(head), Some(tail)) = (pieces.get(first), pieces.last()) {
+            for Fade { kind, edge, length } in clip.fades(self.fps) {
+                let (holder, side) = if edge == Edge::Start { (head, "in") } else { (tail, "out") };
+                match holder.fade(kind, edge, self.fps) {
+                    left if left >= length => {}
+                    Frame::ZERO => self.note(Subject::Fades, format_args!("the fade-{side} of {} went", clip.id)),
+                    left => self.note(
+                        Subject::Fades,
+                        format_args!("the fade-{side} of {} shrank from {length} to {left} frames", holder.id),
+                    ),
+                }
+            }
+        }
+        count
+    }
+
+    /// All pieces of a divided pair still share one link. Gives each picture and the sound under it their own.
+    fn pair_pieces(&mut self, divided: &FxHashSet<LinkId>) {
+        let timeline = self.timeline();
+        let linked = timeline.clips().filter_map(|(place, clip)| {
+            let link = clip.link.filter(|link| divided.contains(link))?;
+            Some((link, timeline.tracks[place.track].kind == TrackKind::Video, clip.range(), place))
+        });
+        let mut pieces: Vec<_> = linked.collect();
+        pieces.sort_unstable_by_key(|&(link, is_video, range, _)| (link, is_video, range));
+
+        for family in pieces.chunk_by(|a, b| a.0 == b.0) {
+            let (sounds, pictures) = family.split_at(family.partition_point(|piece| !piece.1));
+            let (mut pairs, mut sound, mut picture) = (Vec::<[Place; 2]>::new(), 0, 0);
+            while let (Some(below), Some(above)) = (sounds.get(sound), pictures.get(picture)) {
+                let together = below.2.overlap(above.2).is_some();
+                pairs.extend(together.then_some([below.3, above.3]));
+                sound += usize::from(together || below.2.start < above.2.start);
+                picture += usize::from(together || above.2.start < below.2.start);
+            }
+            if pairs.is_empty() {
+                pairs.extend(sounds.first().zip(pictures.first()).map(|(below, above)| [below.3, above.3]));
+            }
+            for piece in family {
+                self.clip_mut(piece.3).link = None;
+            }
+            for (index, pair) in pairs.into_iter().enumerate() {
+                let link = if index == 0 { family[0].0 } else { self.project.ids.next() };
+                for half in pair {
+                    self.clip_mut(half).link = Some(link);
+                }
+            }
+        }
+    }
+
+    /// Turns the mix on one edge of a clip into a plain cut.
+    pub fn unmix(&mut self, place: Place, edge: Edge) {
+        let (fps, later) = (self.fps, place.index + usize::from(edge == Edge::End));
+        let track = self.track_mut(place.track);
+        if track.mix_before(later).is_some() {
+            let mut pair = vec![track.clips[later - 1].clone(), track.clips[later].clone()];
+            if let [earlier, later] = &mut pair[..] {
+                part(earlier, later, fps);
+            }
+            pair.retain(|clip| clip.length() > Frame::ZERO);
+            track.splice(later - 1..later + 1, pair);
+        }
+    }
+}
+
+/// Ends a mix at the cut that it replaced, leaving each clip a frame if there is one to leave.
+fn part(earlier: &mut Clip, later: &mut Clip, fps: Fps) {
+    if let Some((mix, overlap)) = later.mix.take().zip(earlier.range().overlap(later.range())) {
+        let cut = mix.cut(overlap).min(later.end() - Frame::ONE).max(earlier.start + Frame::ONE);
+        earlier.keep(Range::new(earlier.start, cut), &Edge::BOTH, fps);
+        later.keep(Range::new(cut, later.end()), &Edge::BOTH, fps);
+    }
+}
+
+/// Shortens a mix that `map` touches to its longest surviving stretch, or to a plain cut.
+fn fit_mix(earlier: &mut Clip, later: &mut Clip, map: &TimeMap, fps: Fps) -> Result<()> {
+    let Some((mix, overlap)) = later.mix.clone().zip(earlier.range().overlap(later.range())) else { return Ok(()) };
+    let continues = |at: Frame| map.whole(Range::new(at - Frame::ONE, at + Frame::ONE)).is_some();
+    let leads_in = |at: Frame| earlier.start < at && continues(at);
+    // Groups find a clip by its first frame, so two grouped clips must not share one.
+    let grouped = [&*earlier, &*later].iter().any(|clip| clip.link.is_some() || clip.group.is_some());
+    if map.whole(overlap).is_some() && (!grouped || leads_in(overlap.start)) {
+        return Ok(());
+    }
+    let kept = map.pieces(overlap).map(|piece| piece.old);
+    ensure!(
+        kept.clone().count() < 2 || kept.clone().fold(Frame::ZERO, |sum, old| sum + old.length()) < overlap.length(),
+        InvalidSplit,
+        "that frame is inside the mix from {} to {}, at {overlap}; cut outside it, or use remove_crossfade first",
+        earlier.id,
+        later.id
+    );
+
+    // Each clip keeps a frame of its own beside the mix.
+    let mut window = kept.max_by_key(|old| old.length()).unwrap_or_default();
+    window.start += Frame((!leads_in(window.start)).into());
+    window.end -= Frame((!(window.end < later.end() && continues(window.end))).into());
+    if window.length() < Frame(2) {
+        part(earlier, later, fps);
+        return Ok(());
+    }
+    let after_cut = (window.end - mix.cut(overlap)).clamp(Frame::ZERO, window.length());
+    later.mix = Some(Arc::new(mix.with_after_cut(after_cut)));
+    earlier.keep(Range::new(earlier.start, window.end), &Edge::BOTH, fps);
+    later.keep(Range::new(window.start, later.end()), &Edge::BOTH, fps);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! ```text
+//! [aa][bbb]  →      [bbb] [aa]
+//! ```
+
+use super::prelude::*;
+use crate::edit::place::Placement;
+use crate::project::{ClipId, GroupId};
+
+/// Moves a clip with its linked partner and its group, leaving a gap. A mix with a clip that stays
+/// behind becomes a plain cut first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct MoveClip {
+    clip_id: String,
+    /// The clip's new start.
+    at: Frame,
+    /// Another track of the same kind.
+    track_id: Option<String>,
+    #[serde(default)]
+    mode: Placement,
+    /// False moves this clip alone, out of its pair and its group.
+    linked: Option<bool>,
+    #[serde(default)]
+    except_tracks: Vec<String>,
+}
+
+impl Operation for MoveClip {
+    const NAME: &str = "move_clip";
+    const EXAMPLE: &str = r#"{"clipId": "clip1", "at": 300}"#;
+
+    fn apply(self, editor: &mut Editor) -> Result<String> {
+        let pair = editor.editable_pair(&self.clip_id, self.linked)?;
+        let (id, described, kind) =
+            (editor.clip(pair[0]).id, editor.describe(pair[0]), editor.track(pair[0].track).kind);
+        let target = self.track_id.map(|id| editor.editable_track_of(kind, &id)).transpose()?;
+        let target = target.filter(|target| *target != pair[0].track);
+        let mirror = target.and_then(|target| editor.mirror_track(target));
+        let destinations: Vec<_> =
+            pair.iter().zip([target, mirror]).map(|(half, to)| (editor.clip(*half).id, to)).collect();
+        let destination =
+            |id: ClipId, from: usize| destinations.iter().find(|it| it.0 == id).and_then(|it| it.1).unwrap_or(from);
+        if self.linked == Some(false) {
+            let clip = editor.clip_mut(pair[0]);
+            (clip.link, clip.group) = (None, None);
+        }
+
+        let root = editor.clip(pair[0]).group.map(|group| editor.timeline().root_group(group));
+        let parents = editor.timeline().clone();
+        let in_group = |group: Option<GroupId>| root.is_some() && group.map(|it| parents.root_group(it)) == root;
+        let moves = |clip: &Clip| in_group(clip.group) || destinations.iter().any(|it| it.0 == clip.id);
+        let mut lifted = Vec::new();
+        for track in 0..editor.timeline().tracks.len() {
+            // Two mixed clips stay mixed only if they go to the same track together.
+            let fate = |clip: &Clip| moves(clip).then(|| destination(clip.id, track));
+            for index in (1..editor.track(track).clips.len()).rev() {
+                let clips = &editor.track(track).clips;
+                if clips.get(index).is_some_and(|later| later.mix.is_some() && fate(later) != fate(&clips[index - 1])) {
+                    editor.unmix(Place { track, index }, Edge::Start);
+                }
+            }
+            let moving = editor.track(track).clips.iter().enumerate().filter(|(_, clip)| moves(clip));
+            for index in moving.map(|(index, _)| index).rev().collect::<Vec<_>>() {
+                editor.unlocked(track)?;
+                let clip = editor.track_mut(track).clips.remove(index);
+                lifted.push((editor.unlocked(destination(clip.id, track))?, clip));
+            }
+        }
+        lifted.reverse();
+
+        let start = lifted.iter().find(|(_, clip)| clip.id == id).map_or(self.at, |(_, clip)| clip.start);
+        let by = self.at - start;
+        lifted.iter_mut().for_each(|(_, clip)| clip.start += by);
+        let mut compositions = Vec::new();
+        for track in 0..editor.timeline().tracks.len() {
+            while let Some(index) = editor.track(track).compositions.iter().position(|it| in_group(it.group)) {
+                editor.unlocked(track)?;
+                compositions.push((track, editor.track_mut(track).compositions.remove(index)));
+            }
+        }
+        editor.place(lifted, self.mode, &self.except_tracks)?;
+        for (track, mut composition) in compositions {
+            composition.set_range(composition.range().shifted(by), editor.fps);
+            super::compositions::put(editor, track, composition)?;
+        }
+        Ok(format!("Moved {described} to frame {} on {}", self.at, editor.label(target.unwrap_or(pair[0].track))))
+    }
+}

@@ -1,0 +1,43 @@
+//! ```text
+//!                                    with ripple
+//! [aa][bbb][cc]  →  [aa]     [cc]    [aa][cc]
+//! ```
+
+use super::prelude::*;
+
+/// Removes a clip and its linked partner. Their mixes become plain cuts first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RemoveClip {
+    clip_id: String,
+    /// Close the gap: all that follows moves up, on every unlocked track. No other clip is cut.
+    #[serde(default)]
+    ripple: bool,
+    /// False leaves the partner.
+    linked: Option<bool>,
+    #[serde(default)]
+    except_tracks: Vec<String>,
+}
+
+impl Operation for RemoveClip {
+    const NAME: &str = "remove_clip";
+    const EXAMPLE: &str = r#"{"clipId": "clip1", "ripple": true}"#;
+
+    fn apply(self, editor: &mut Editor) -> Result<String> {
+        let pair = editor.editable_pair(&self.clip_id, self.linked)?;
+        let described = editor.describe(pair[0]);
+        let mut places = Vec::new();
+        for id in pair.iter().map(|half| editor.clip(*half).id).collect::<Vec<_>>() {
+            for edge in Edge::BOTH {
+                editor.unmix(editor.locate(id)?, edge);
+            }
+            places.push(editor.locate(id)?);
+        }
+        // Halves that differ close only the gap that both leave.
+        let ranges = places.iter().map(|half| Some(editor.clip(*half).range()));
+        let gap = ranges.reduce(|a, b| a?.overlap(b?)).flatten().filter(|_| self.ripple).unwrap_or_default();
+        let rewrites = places.into_iter().map(|half| (half, None)).collect();
+        editor.slide(rewrites, gap.end, -gap.length(), &self.except_tracks)?;
+        Ok(format!("Removed {described}{}", if self.ripple { " and closed the gap" } else { "" }))
+    }
+}

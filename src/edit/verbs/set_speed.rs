@@ -1,0 +1,56 @@
+//! ```text
+//! [abcdef][xy]  →  [ace]   [xy]     at speed 2
+//! ```
+
+use super::prelude::*;
+use crate::project::SourceKind;
+
+/// Plays the same stretch of audio or video, and its linked partner, at another speed. The clip
+/// keeps its start, and its keyframes stretch with it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SetSpeed {
+    clip_id: String,
+    /// 1 is normal, 2 twice as fast, -1 backwards. At least 0.01 either way.
+    speed: Real<-100, 100>,
+    /// True by default.
+    keep_pitch: Option<bool>,
+    /// Move all that follows, on every unlocked track, to fit the new length.
+    #[serde(default)]
+    ripple: bool,
+    #[serde(default)]
+    except_tracks: Vec<String>,
+}
+
+impl Operation for SetSpeed {
+    const NAME: &str = "set_speed";
+    const EXAMPLE: &str = r#"{"clipId": "clip1", "speed": 2, "ripple": true}"#;
+
+    fn apply(self, editor: &mut Editor) -> Result<String> {
+        let speed = (self.speed.get() * 1e6).round() / 1e6;
+        ensure!(speed.abs() >= 0.01, InvalidArgument, "speed: {speed} is too slow; the least is 0.01");
+        let pair = editor.editable_pair(&self.clip_id, None)?;
+        let (old, described) = (editor.clip(pair[0]).range(), editor.describe(pair[0]));
+        let (mut rewrites, mut length) = (Vec::new(), None);
+        for &half in &pair {
+            let mut clip = editor.clip(half).clone();
+            ensure!(
+                editor.project.source(clip.source).is_some_and(|source| source.kind() == SourceKind::Media),
+                UnsupportedEdit,
+                "{described} is not from an audio or video file, so its speed cannot be set here"
+            );
+            editor.ensure_not_remapped(&clip)?;
+            ensure!(
+                clip.range() == old,
+                LinkedClips,
+                "{described} and its partner cover different frames; trim them alike, or part them with ungroup_clips"
+            );
+            editor.project.set_speed(&mut clip, speed, self.keep_pitch != Some(false));
+            length = length.or(Some(clip.length()));
+            rewrites.push((half, Some(clip)));
+        }
+        let by = length.filter(|_| self.ripple).map_or(Frame::ZERO, |length| length - old.length());
+        editor.slide(rewrites, old.end, by, &self.except_tracks)?;
+        Ok(format!("Set the speed of {described} to {speed}"))
+    }
+}

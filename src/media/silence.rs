@@ -1,0 +1,67 @@
+//! Pauses on a track, and the speech between them.
+
+use super::Analyst;
+use super::hear::Hearing;
+use crate::error::Result;
+use crate::project::Track;
+use crate::time::{Frame, Range};
+
+pub struct PauseRules {
+    /// In dB below full scale; by default each recording's own.
+    pub threshold_db: Option<f64>,
+    /// Kept before and after speech.
+    pub before: Frame,
+    pub after: Frame,
+    /// Of what is left of a pause once the margins are kept.
+    pub shortest: Frame,
+    /// Whether frames without a clip count; other tracks may have a title or a picture there.
+    pub include_gaps: bool,
+}
+
+impl Analyst<'_> {
+    pub fn speech(&self, track: &Track, threshold_db: Option<f64>) -> Result<Vec<Range>> {
+        let threshold = threshold_db.map(|decibels| 10_f32.powf(decibels as f32 / 10.0));
+        let cells = self.hear_track(track, Hearing::Sound { threshold }, &mut |_, _| {})?;
+        // Over 30 ms, as the threshold was found, so that noise does not flicker across it.
+        let is_sound = |at: usize| {
+            let around = &cells[at.saturating_sub(1)..cells.len().min(at + 2)];
+            cells[at].power > 0.5 && around.iter().map(|cell| cell.power).sum::<f32>() > around.len() as f32
+        };
+        let frames = |at: usize| {
+            Range::new(Frame((self.frames(at) + 1e-6) as i32), Frame((self.frames(at + 1) - 1e-6).ceil() as i32))
+        };
+        Ok(merged((0..cells.len()).filter(|&at| is_sound(at)).map(frames)))
+    }
+
+    pub fn pauses(&self, track: &Track, rules: &PauseRules) -> Result<Vec<Range>> {
+        let speech = self.speech(track, rules.threshold_db)?.into_iter();
+        let mut kept: Vec<_> =
+            speech.map(|speech| Range::new(speech.start - rules.before, speech.end + rules.after)).collect();
+        if !rules.include_gaps {
+            let played = track.clips.iter().filter(|clip| !self.project.is_disabled(clip)).map(|clip| clip.range());
+            kept.extend(between(&merged(played), track.duration()));
+            kept.sort_unstable();
+        }
+        Ok(between(&merged(kept.into_iter()), track.duration())
+            .filter(|pause| pause.length() >= rules.shortest)
+            .collect())
+    }
+}
+
+/// Joins ranges, in order of start, that touch.
+fn merged(ranges: impl Iterator<Item = Range>) -> Vec<Range> {
+    ranges.fold(Vec::new(), |mut merged, range| {
+        match merged.last_mut().filter(|last: &&mut Range| range.start <= last.end) {
+            Some(last) => last.end = last.end.max(range.end),
+            None => merged.push(range),
+        }
+        merged
+    })
+}
+
+/// What `ranges` leave of `0..end`.
+fn between(ranges: &[Range], end: Frame) -> impl Iterator<Item = Range> {
+    let starts = [Frame::ZERO].into_iter().chain(ranges.iter().map(|range| range.end));
+    let ends = ranges.iter().map(|range| range.start).chain([end]);
+    starts.zip(ends).map(move |(start, stop)| Range::new(start, stop.min(end))).filter(|range| !range.is_empty())
+}

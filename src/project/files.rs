@@ -1,0 +1,92 @@
+//! The files that a project names, besides its sources.
+
+use std::borrow::Cow;
+
+use super::Project;
+use super::mlt::Properties;
+use super::title;
+use super::write::subtitles::is_subtitle_filter;
+use crate::xml::Node;
+
+/// The properties of filters and transitions that hold a path.
+pub(super) const PATH_PROPERTIES: [&str; 13] = [
+    "resource",
+    "luma",
+    "luma.resource",
+    "composite.luma",
+    "producer.resource",
+    "filter.resource",
+    "filename",
+    "av.file",
+    "av.filename",
+    "av.model",
+    "av.sofa",
+    "bg_img_path",
+    "shader_path",
+];
+
+/// A file that an effect, a transition, a title or the subtitles read.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileUse {
+    pub path: String,
+    pub user: String,
+}
+
+/// Whether a parameter of this name holds a path.
+pub fn names_file(parameter: &str) -> bool {
+    let name = parameter.to_lowercase();
+    PATH_PROPERTIES.contains(&parameter)
+        || ["_file", "fontfile", "textfile", "filename", "path"].iter().any(|end| name.ends_with(end))
+}
+
+/// For a wipe or a colour table that comes with Kdenlive, which finds it wherever it is installed,
+/// its place in Kdenlive's data folder.
+pub fn bundled_file(path: &str) -> Option<String> {
+    let path = path.replace('\\', "/");
+    let inside = ["/share/kdenlive/", "/data/kdenlive/"].iter().find_map(|folder| Some(path.split_once(folder)?.1))?;
+    let is_bundled = ["lumas/", "luts/"].iter().any(|folder| inside.starts_with(folder)) && !inside.contains("..");
+    is_bundled.then(|| inside.to_owned())
+}
+
+/// The number of one of the wipes that MLT draws itself, named `luma01.pgm` to `luma22.pgm`.
+pub(super) fn drawn_wipe(value: &str) -> Option<u8> {
+    let name = value.rsplit_once("/lumas/").map_or(value, |(_, inside)| inside.rsplit('/').next().unwrap_or(inside));
+    name.trim_start_matches('%').strip_prefix("luma")?.strip_suffix(".pgm")?.parse().ok()
+}
+
+/// Some services take a colour, or the name of a producer, where others take a path.
+pub(super) fn is_path(value: &str) -> bool {
+    let is_other = value.starts_with('<') || crate::time::decimal(value).is_some() || drawn_wipe(value).is_some();
+    value.contains(['.', '/', '\\']) && !is_other
+}
+
+pub(super) fn title_images(producer: Node) -> Vec<String> {
+    let Some(layout) = title::layout(producer) else { return Vec::new() };
+    let linked = layout.nodes().filter(|node| node.name() == "content" && node.attribute("base64").is_none());
+    linked.filter_map(|content| content.attribute("url").map(Cow::into_owned)).filter(|url| !url.is_empty()).collect()
+}
+
+impl Project {
+    /// The folder that the file names as the start of its relative paths.
+    pub fn stored_root(&self) -> Option<Cow<'_, str>> {
+        self.file.document.root().attribute("root").filter(|root| !root.is_empty())
+    }
+
+    /// The files that the text that was read names, each once.
+    pub fn source_file_uses(&self) -> Vec<FileUse> {
+        let mut uses = Vec::new();
+        let services = self.file.document.nodes().filter(|node| matches!(node.name(), "filter" | "transition"));
+        // Subtitle files are found by name, and have a problem of their own when they are missing.
+        for service in services.filter(|service| !is_subtitle_filter(*service)) {
+            let paths = service.properties(PATH_PROPERTIES).into_iter().flatten().filter(|path| is_path(path));
+            uses.extend(paths.map(|path| FileUse { path: path.into_owned(), user: service.asset().into_owned() }));
+        }
+        for source in self.sources().filter(|source| source.kind() == super::SourceKind::Title) {
+            let images = title_images(source.producer.element.node());
+            uses.extend(images.into_iter().map(|path| FileUse { path, user: source.id.to_string() }));
+        }
+        uses.sort_unstable();
+        uses.dedup_by(|a, b| a.path == b.path);
+        uses
+    }
+}

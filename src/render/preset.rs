@@ -1,0 +1,58 @@
+//! The kinds of file that can be rendered.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::{Result, error};
+
+/// h264 is a full-size MP4; preview a quick, small MP4; audio is sound alone, as .m4a, .mp3, .wav or .flac.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Preset {
+    H264,
+    Preview,
+    Audio,
+}
+
+const SOUND_FORMATS: [(&str, &str); 4] = [
+    ("m4a", "f=ipod acodec=aac ab=192k"),
+    ("mp3", "f=mp3 acodec=libmp3lame ab=192k"),
+    ("wav", "f=wav acodec=pcm_s16le"),
+    ("flac", "f=flac acodec=flac"),
+];
+const PREVIEW_SIDE: u32 = 640;
+
+impl Preset {
+    /// The preset for a file's extension: the one asked for, if it fits.
+    pub fn choose(asked: Option<Self>, extension: &str) -> Result<Self> {
+        let is_sound = SOUND_FORMATS.iter().any(|(known, _)| *known == extension);
+        match asked {
+            None | Some(Self::Audio) if is_sound => Ok(Self::Audio),
+            None if extension == "mp4" => Ok(Self::H264),
+            Some(preset @ (Self::H264 | Self::Preview)) if extension == "mp4" => Ok(preset),
+            _ => Err(error!(
+                InvalidExtension,
+                "path: end it in .mp4 for h264 or preview, or in .m4a, .mp3, .wav or .flac for audio"
+            )),
+        }
+    }
+
+    /// For melt's avformat consumer.
+    pub(super) fn properties(self, extension: &str, (width, height): (u32, u32)) -> String {
+        let h264 = "f=mp4 movflags=+faststart vcodec=libx264 pix_fmt=yuv420p acodec=aac ab=192k";
+        let scale =
+            if self == Self::Preview { (f64::from(PREVIEW_SIDE) / f64::from(width.max(height))).min(1.0) } else { 1.0 };
+        // H.264 needs even sides.
+        let [width, height] = [width, height].map(|side| ((f64::from(side) * scale) as u32 / 2 * 2).max(2));
+        let own = match self {
+            Self::H264 => format!("{h264} crf=20 preset=medium width={width} height={height}"),
+            Self::Preview => format!("{h264} crf=28 preset=ultrafast width={width} height={height}"),
+            Self::Audio => {
+                let format =
+                    SOUND_FORMATS.iter().find(|(known, _)| *known == extension).map_or("", |(_, format)| format);
+                format!("{format} vn=1 video_off=1")
+            }
+        };
+        format!("{own} ar=48000 channels=2 real_time=-1")
+    }
+}

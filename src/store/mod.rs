@@ -1,0 +1,60 @@
+//! Files and sessions: the only layer that opens a user's path, and the only writer of files.
+
+mod inspect;
+mod locate;
+mod open;
+mod publish;
+mod recovery;
+mod relink;
+mod roots;
+mod save;
+mod session;
+mod sessions;
+mod token;
+
+use std::path::PathBuf;
+
+use cap_std::fs::Dir;
+use tempfile::TempDir;
+
+pub use inspect::MediaState;
+pub use locate::{Location, Locator, PathMap};
+pub use open::OnRecovery;
+pub use publish::publish;
+pub use recovery::Recoverable;
+pub use relink::find_missing;
+pub use roots::{Confined, Roots};
+pub use save::SaveOptions;
+pub use session::{Session, Snapshot};
+pub use token::load_token;
+
+use self::recovery::Recovery;
+use self::sessions::Sessions;
+use crate::error::{Result, error};
+use crate::limits::Limits;
+
+pub struct Store {
+    pub roots: Roots,
+    pub sessions: Sessions,
+    pub limits: Limits,
+    recovery: Recovery,
+    jobs_folder: PathBuf,
+}
+
+impl Store {
+    pub fn new(roots: Roots, state_folder: PathBuf, limits: Limits) -> Self {
+        let (recovery, jobs_folder) = (Recovery::new(state_folder.join("recovery")), state_folder.join("jobs"));
+        Self { roots, sessions: Sessions::new(limits), limits, recovery, jobs_folder }
+    }
+
+    /// An empty folder for one job, removed when the first half is dropped.
+    pub fn job_folder(&self) -> Result<(TempDir, Dir)> {
+        let make = || {
+            publish::private_folder(&self.jobs_folder)?;
+            let folder = tempfile::Builder::new().prefix("job-").tempdir_in(self.jobs_folder.canonicalize()?)?;
+            let handle = publish::private_folder(folder.path())?;
+            Ok((folder, handle))
+        };
+        make().map_err(|cause: std::io::Error| error!(Storage, "the state folder cannot be written in: {cause}"))
+    }
+}

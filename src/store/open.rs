@@ -1,0 +1,206 @@
+//! Starting a session: from a file, from a recovery copy, or from nothing.
+
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+
+use md5::{Digest, Md5};
+
+use super::Store;
+use super::locate::{Location, Locator};
+use super::recovery::Recoverable;
+use super::roots::Confined;
+use super::session::{Session, Snapshot};
+use super::sessions::Reservation;
+use crate::error::{Result, ensure, error};
+use crate::project::{Project, SideFiles, Written};
+use crate::time::Fps;
+
+/// What to do about unsaved edits that an earlier session left.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnRecovery {
+    Report,
+    Resume,
+    Discard,
+}
+
+/// What was on disk when the session's edits began.
+pub(super) enum Original {
+    /// The project is new.
+    Nothing,
+    Read {
+        project: Arc<Project>,
+        side_files: Vec<(Confined, String)>,
+        digest: OnceLock<String>,
+    },
+    Recovered {
+        digest: Option<String>,
+    },
+}
+
+pub(super) fn digest(bytes: &[u8]) -> String {
+    Md5::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Original {
+    pub fn is_recovered(&self) -> bool {
+        matches!(self, Self::Recovered { .. })
+    }
+
+    pub fn side_files(&self) -> &[(Confined, String)] {
+        if let Self::Read { side_files, .. } = self { side_files } else { &[] }
+    }
+
+    pub fn is_file(&self) -> bool {
+        !matches!(self, Self::Nothing | Self::Recovered { digest: None })
+    }
+
+    pub fn digest(&self) -> Option<String> {
+        match self {
+            Self::Nothing => None,
+            Self::Read { project, digest: cached, .. } => {
+                Some(cached.get_or_init(|| digest(project.source_text().as_bytes())).clone())
+            }
+            Self::Recovered { digest } => digest.clone(),
+        }
+    }
+
+    /// The project's file, or one of its subtitle files, if it is no longer as it was.
+    pub fn changed_file<'a>(&'a self, file: &'a Confined, limit: u64) -> Option<&'a Confined> {
+        let differs = |file: &Confined, old: &str| file.read(limit).ok().is_none_or(|bytes| digest(&bytes) != old);
+        match self {
+            Self::Nothing => None,
+            Self::Recovered { digest } => digest.as_ref().is_some_and(|old| differs(file, old)).then_some(file),
+            Self::Read { project, .. }
+                if file.read(limit).ok().as_deref() != Some(project.source_text().as_bytes()) =>
+            {
+                Some(file)
+            }
+            Self::Read { side_files, .. } => {
+                side_files.iter().find(|(file, old)| differs(file, old)).map(|(file, _)| file)
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Opens a project. Also returns the newest unsaved edits of it that no open session holds.
+    pub fn open(&self, path: &str, on_recovery: OnRecovery) -> Result<(Arc<Session>, Option<Recoverable>)> {
+        let file = self.project_path(path)?;
+        let held: Vec<_> = self.sessions.all().into_iter().filter(|it| it.file.path() == file.path()).collect();
+        let mut copies = self.recovery.find(&file);
+        copies.retain(|copy| !held.iter().any(|session| session.holds(&copy.name)));
+        if on_recovery == OnRecovery::Resume {
+            let newest =
+                copies.first().ok_or_else(|| error!(NotFound, "resume: no unsaved edits of {file} are kept"))?;
+            return Ok((self.resume(file, newest)?, None));
+        }
+        let session = self.read(file).map_err(|mut error| {
+            if !copies.is_empty() {
+                error.message += "; unsaved edits of it are kept, which resume opens";
+            }
+            error
+        })?;
+        if on_recovery == OnRecovery::Discard {
+            copies.drain(..).for_each(|copy| self.recovery.remove(&copy.name));
+        }
+        Ok((session, copies.into_iter().next()))
+    }
+
+    pub fn create(&self, path: &str, size: (u32, u32), fps: Fps) -> Result<Arc<Session>> {
+        let file = self.project_path(path)?;
+        file.ensure_free()?;
+        let project = Project::blank(size, fps, &InMemory { name: file.name(), files: &[] })?;
+        let bytes = self.reserve(project.source_text().len() as u64)?;
+        let words = format!("Created {} at {}x{}", file.name(), size.0, size.1);
+        self.admit(self.session(file, Arc::new(project), Original::Nothing, vec![words], bytes))
+    }
+
+    fn project_path(&self, path: &str) -> Result<Confined> {
+        let file = self.roots.resolve(None, path)?;
+        ensure_project_extension(&file)?;
+        Ok(file)
+    }
+
+    fn read(&self, file: Confined) -> Result<Arc<Session>> {
+        let size = file.metadata().map_err(|cause| file.failure(cause))?.len();
+        let bytes = self.reserve(if size > self.limits.project_bytes { 0 } else { size })?;
+        let on_disk = OnDisk { store: self, project: &file, read: RefCell::default() };
+        let project = Project::read(file.read_text(self.limits.project_bytes)?, self.limits.xml(), &on_disk);
+        let project = Arc::new(project.map_err(|error| error.within(file.name()))?);
+        let original =
+            Original::Read { project: project.clone(), side_files: on_disk.read.take(), digest: OnceLock::new() };
+        let words = format!("Opened {}", file.name());
+        self.admit(self.session(file, project, original, vec![words], bytes))
+    }
+
+    fn resume(&self, file: Confined, copy: &Recoverable) -> Result<Arc<Session>> {
+        let recovered = self.recovery.read(&copy.name)?;
+        let Written { xml, side_files } = recovered.written;
+        let bytes = self.reserve(xml.len() as u64)?;
+        let project = Project::read(xml, self.limits.xml(), &InMemory { name: file.name(), files: &side_files })?;
+        let original = Original::Recovered { digest: recovered.source_digest };
+        let session = self.session(file, Arc::new(project), original, recovered.history, bytes);
+        *session.recovery.lock() = Some((copy.name.clone(), 0));
+        self.admit(session)
+    }
+
+    fn session(
+        &self,
+        file: Confined,
+        project: Arc<Project>,
+        original: Original,
+        words: Vec<String>,
+        bytes: Reservation,
+    ) -> Session {
+        let locator = Locator::new(&self.roots, file.folder().path(), project.stored_root().as_deref());
+        let opened = Snapshot { revision: 0, project, words: words.into() };
+        Session::new(file, locator, original, opened, self.limits.history_depth, bytes)
+    }
+}
+
+impl Session {
+    fn holds(&self, copy: &str) -> bool {
+        copy.contains(&self.id.to_string()) || self.recovery.lock().as_ref().is_some_and(|(name, _)| name == copy)
+    }
+}
+
+pub(super) fn ensure_project_extension(file: &Confined) -> Result<()> {
+    ensure!(file.extension() == "kdenlive", InvalidExtension, "path: {file} does not end in .kdenlive");
+    Ok(())
+}
+
+struct OnDisk<'a> {
+    store: &'a Store,
+    project: &'a Confined,
+    read: RefCell<Vec<(Confined, String)>>,
+}
+
+impl SideFiles for OnDisk<'_> {
+    fn project_name(&self) -> &str {
+        self.project.name()
+    }
+
+    fn read(&self, root: Option<&str>, path: &str) -> Option<Vec<u8>> {
+        let locator = Locator::new(&self.store.roots, self.project.folder().path(), root);
+        let Location::Present(file) = locator.locate(path) else { return None };
+        let bytes = file.read(self.store.limits.project_bytes).ok()?;
+        self.read.borrow_mut().push((file, digest(&bytes)));
+        Some(bytes)
+    }
+}
+
+/// Side files that are not on disk, or not yet.
+pub(super) struct InMemory<'a> {
+    pub name: &'a str,
+    pub files: &'a [(String, Vec<u8>)],
+}
+
+impl SideFiles for InMemory<'_> {
+    fn project_name(&self) -> &str {
+        self.name
+    }
+
+    fn read(&self, _: Option<&str>, path: &str) -> Option<Vec<u8>> {
+        self.files.iter().find(|(name, _)| name == path).map(|(_, bytes)| bytes.clone())
+    }
+}

@@ -1,0 +1,58 @@
+//! The world outside the project, as an edit in one session sees it.
+
+use super::App;
+use crate::edit::{Found, Host};
+use crate::error::Result;
+use crate::media::Analyst;
+use crate::program::Cancel;
+use crate::project::{Clip, Definition, Project, Sequence, SourceId, Track};
+use crate::store::{self, Session};
+use crate::time::Range;
+
+/// The largest subtitle file that is imported.
+const TEXT_BYTES: u64 = 8 << 20;
+
+pub(super) struct SessionHost<'a> {
+    pub app: &'a App,
+    pub session: &'a Session,
+    pub revision: u64,
+}
+
+impl SessionHost<'_> {
+    fn analyse<T>(&self, project: &Project, work: impl FnOnce(&Analyst) -> Result<T>) -> Result<T> {
+        let (media, locator) = (&self.app.media, &self.session.locator);
+        work(&Analyst { media, project, locator, cancel: &Cancel::default(), progress: &|_| {} })
+    }
+}
+
+impl Host for SessionHost<'_> {
+    fn definition(&self, name: &str, is_composition: bool) -> Result<&Definition> {
+        self.app.catalog.find(name, is_composition)
+    }
+
+    fn stored_path(&self, path: &str) -> Result<String> {
+        let file = self.session.locator.resolve(path)?;
+        file.open()?;
+        Ok(self.session.locator.stored_path(file.path()))
+    }
+
+    fn read_text(&self, path: &str) -> Result<String> {
+        self.session.locator.resolve(path)?.read_text(TEXT_BYTES)
+    }
+
+    fn find_missing(&self, project: &Project, folder: &str) -> Result<Vec<(SourceId, Found)>> {
+        store::find_missing(project, &self.session.locator, folder)
+    }
+
+    fn silences(&self, analysis_id: &str, sequence: &Sequence) -> Result<Vec<Range>> {
+        self.app.analyses.pauses(analysis_id, self.session, self.revision, sequence)
+    }
+
+    fn speech(&self, project: &Project, track: &Track) -> Result<Vec<Range>> {
+        self.analyse(project, |analyst| analyst.speech(track, None))
+    }
+
+    fn loudness(&self, project: &Project, clip: &Clip) -> Result<Option<(f64, f64)>> {
+        self.analyse(project, |analyst| analyst.clip_loudness(clip)).map(|it| it.lufs.zip(it.peak_db))
+    }
+}
