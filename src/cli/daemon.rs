@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::TcpListener;
-use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -94,9 +93,8 @@ fn stop_signal(app: Arc<App>) -> std::io::Result<impl Future<Output = ()>> {
 }
 
 fn start_logging(settings: &Settings) {
-    // Libraries log whole requests at their lower levels, and those hold users' data.
-    let filter =
-        Targets::new().with_default(settings.log.min(Level::WARN)).with_target(env!("CARGO_CRATE_NAME"), settings.log);
+    // Ours alone: libraries log whole requests, and complain of bad input that the caller is told of.
+    let filter = Targets::new().with_target(env!("CARGO_CRATE_NAME"), settings.log);
     let lines =
         tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
     let lines =

@@ -15,19 +15,46 @@ use crate::error::{Result, ensure};
 use crate::project::{Clip, Edge, Fade, LinkId, Place, TrackKind};
 use crate::time::{Fps, Frame, Range, TimeMap};
 
+/// What can be put right only once every track is cut.
+#[derive(Default)]
+struct Aftermath {
+    divided: FxHashSet<LinkId>,
+    /// Where the later clip was, and where the frames of the mix now are.
+    shortened_mixes: Vec<(Place, Range)>,
+}
+
 impl Editor<'_> {
     pub fn cut_clips(&mut self, tracks: &[usize], map: &TimeMap) -> Result<()> {
-        let mut divided = FxHashSet::default();
+        let (before, mut aftermath) = (self.timeline().clone(), Aftermath::default());
         for &track in tracks {
-            self.cut_track(track, map, &mut divided)?;
+            self.cut_track(track, map, &mut aftermath)?;
         }
-        if !divided.is_empty() {
-            self.pair_pieces(&divided);
+        if !aftermath.divided.is_empty() {
+            self.pair_pieces(&aftermath.divided);
+        }
+        for (later, frames) in aftermath.shortened_mixes {
+            let halves = [Place { index: later.index - 1, ..later }, later].map(|clip| before.partner(clip));
+            if let [Some(partner), Some(_)] = halves {
+                self.adopt_orphans(later.track, partner.track, frames)?;
+            }
         }
         Ok(())
     }
 
-    fn cut_track(&mut self, track: usize, map: &TimeMap, divided: &mut FxHashSet<LinkId>) -> Result<()> {
+    /// Where picture and sound mix at different frames, a cut can leave the sound of one clip under
+    /// the picture of the next. They are no pair, but must not drift apart, so they are grouped.
+    fn adopt_orphans(&mut self, track: usize, partner_track: usize, frames: Range) -> Result<()> {
+        for orphan in self.track(track).around(frames).map(|index| Place { track, index }) {
+            let range = self.clip(orphan).range().overlap(frames).filter(|_| self.timeline().partner(orphan).is_none());
+            let facing = range.and_then(|range| self.track(partner_track).clips_in(range).next());
+            if let Some(facing) = facing.and_then(|clip| self.timeline().find_clip(clip.id)) {
+                self.group(&[orphan, facing])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn cut_track(&mut self, track: usize, map: &TimeMap, aftermath: &mut Aftermath) -> Result<()> {
         let reach = map.reach();
         // One frame more, for a clip whose mix begins where the reach ends.
         let near = self.track(track).around(Range::new(reach.start, reach.end + Frame::ONE));
@@ -35,9 +62,11 @@ impl Editor<'_> {
         if clips.iter().all(|clip| map.leaves_alone(clip.range())) {
             return Ok(());
         }
-        for later in 1..clips.len() {
-            if let [earlier, later] = &mut clips[later - 1..=later] {
-                fit_mix(earlier, later, map, self.fps)?;
+        for index in 1..clips.len() {
+            if let [earlier, later] = &mut clips[index - 1..=index]
+                && let Some(frames) = fit_mix(earlier, later, map, self.fps)?
+            {
+                aftermath.shortened_mixes.push((Place { track, index: near.start + index }, frames));
             }
         }
         let mut pieces = Vec::with_capacity(clips.len() + 1);
@@ -46,7 +75,7 @@ impl Editor<'_> {
                 clip.start += shift;
                 pieces.push(clip);
             } else if self.divide(&clip, map, &mut pieces) > 1 {
-                divided.extend(clip.link);
+                aftermath.divided.extend(clip.link);
             }
         }
         pieces.sort_by_key(|piece| piece.start);
@@ -143,14 +172,15 @@ fn part(earlier: &mut Clip, later: &mut Clip, fps: Fps) {
 }
 
 /// Shortens a mix that `map` touches to its longest surviving stretch, or to a plain cut.
-fn fit_mix(earlier: &mut Clip, later: &mut Clip, map: &TimeMap, fps: Fps) -> Result<()> {
-    let Some((mix, overlap)) = later.mix.clone().zip(earlier.range().overlap(later.range())) else { return Ok(()) };
-    let continues = |at: Frame| map.whole(Range::new(at - Frame::ONE, at + Frame::ONE)).is_some();
-    let leads_in = |at: Frame| earlier.start < at && continues(at);
+/// Returns where its surviving frames will be, if it did.
+fn fit_mix(earlier: &mut Clip, later: &mut Clip, map: &TimeMap, fps: Fps) -> Result<Option<Range>> {
+    let Some((mix, overlap)) = later.mix.clone().zip(earlier.range().overlap(later.range())) else { return Ok(None) };
     // Groups find a clip by its first frame, so two grouped clips must not share one.
     let grouped = [&*earlier, &*later].iter().any(|clip| clip.link.is_some() || clip.group.is_some());
-    if map.whole(overlap).is_some() && (!grouped || leads_in(overlap.start)) {
-        return Ok(());
+    let leads_in = |at: Frame| earlier.start < at && map.whole(Range::new(at - Frame::ONE, at + Frame::ONE)).is_some();
+    let may_start = |at: Frame| !grouped || leads_in(at);
+    if map.whole(overlap).is_some() && may_start(overlap.start) {
+        return Ok(None);
     }
     let kept = map.pieces(overlap).map(|piece| piece.old);
     ensure!(
@@ -161,17 +191,15 @@ fn fit_mix(earlier: &mut Clip, later: &mut Clip, map: &TimeMap, fps: Fps) -> Res
         later.id
     );
 
-    // Each clip keeps a frame of its own beside the mix.
     let mut window = kept.max_by_key(|old| old.length()).unwrap_or_default();
-    window.start += Frame((!leads_in(window.start)).into());
-    window.end -= Frame((!(window.end < later.end() && continues(window.end))).into());
+    window.start += Frame((!may_start(window.start)).into());
     if window.length() < Frame(2) {
         part(earlier, later, fps);
-        return Ok(());
+        return Ok(map.span(overlap));
     }
     let after_cut = (window.end - mix.cut(overlap)).clamp(Frame::ZERO, window.length());
     later.mix = Some(Arc::new(mix.with_after_cut(after_cut)));
     earlier.keep(Range::new(earlier.start, window.end), &Edge::BOTH, fps);
     later.keep(Range::new(window.start, later.end()), &Edge::BOTH, fps);
-    Ok(())
+    Ok(map.span(overlap))
 }

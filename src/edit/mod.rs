@@ -6,6 +6,7 @@
 mod changes;
 mod cut;
 mod editor;
+mod group;
 mod operation;
 mod place;
 mod ripple;

@@ -30,6 +30,7 @@ impl Project {
             ("uuid", &uuid),
             ("activetimeline", &uuid),
             ("opensequences", &uuid),
+            ("profile", &stock_profile(size, fps).unwrap_or_default()),
         ];
         let pointer = |name| {
             Element::new(name).with_attribute("producer", &uuid).with_attribute("in", 0).with_attribute("out", 0)
@@ -54,6 +55,11 @@ impl Project {
         let mut trackless = read(format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}", root.to_xml()))?;
         trackless.sequences[0].tracks = TRACKS.map(|kind| Track::new(kind, &mut trackless.ids)).into();
         read(trackless.write(side_files.project_name(), &str::to_owned).xml)
+    }
+
+    /// Whether Kdenlive 26.08 calls the frame rate non-standard when it first opens this new project.
+    pub fn has_unusual_rate(&self) -> bool {
+        self.fps().as_f64().fract() != 0.0 && stock_profile(self.size(), self.fps()).is_none()
     }
 
     /// Adds an empty sequence with the tracks A2, A1, V1 and V2.
@@ -107,6 +113,24 @@ fn empty_sequence(name: &str, uuid: &str, first_uuid: &str, background_id: &str,
         .with(&format!("{SEQUENCE}documentuuid"), first_uuid)
         .with_child(Element::new("track").with_attribute("producer", background_id));
     (background, tractor)
+}
+
+/// Kdenlive makes up a profile for any whole rate, but knows a fractional one only by a profile's name.
+fn stock_profile(size: (u32, u32), fps: Fps) -> Option<String> {
+    let family = match size {
+        (1280, 720) => "atsc_720p",
+        (1920, 1080) => "atsc_1080p",
+        (2560, 1440) => "qhd_1440p",
+        (3840, 2160) => "uhd_2160p",
+        _ => return None,
+    };
+    let rate = match fps.fraction() {
+        (24_000, 1001) => 2398,
+        (30_000, 1001) => 2997,
+        (60_000, 1001) => 5994,
+        _ => return None,
+    };
+    Some(format!("{family}_{rate}"))
 }
 
 fn profile((width, height): (u32, u32), fps: Fps) -> Element {

@@ -65,10 +65,17 @@ struct Rate {
     denominator: Int<1, 1_000_000>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Created {
+    #[serde(flatten)]
+    info: Info,
+    warnings: Vec<&'static str>,
+}
+
 impl Call for ProjectCreate {
     const NAME: &str = "project_create";
     const ROUTE: (Method, &str) = (Method::Post, "/v1/projects");
-    type Output = Json<Info>;
+    type Output = Json<Created>;
 
     fn call(self, app: &Arc<App>, _: Watch) -> Result<Self::Output> {
         let fps = Fps::new(self.fps.numerator.count() as u32, self.fps.denominator.count() as u32);
@@ -78,7 +85,11 @@ impl Call for ProjectCreate {
         let size = (self.width.count() as u32, self.height.count() as u32);
         ensure!(size.0 % 2 == 0 && size.1 % 2 == 0, InvalidArgument, "width, height: Kdenlive needs both to be even");
         let session = app.store.create(&self.path, size, fps)?;
-        ProjectInfo::default().read(&session, &session.snapshot()).map(Json)
+        let snapshot = session.snapshot();
+        let warning = "Kdenlive 26.08 warns of a non-standard frame rate when it first opens a project of this size \
+                       at a fractional rate; a whole rate avoids that";
+        let warnings = snapshot.project.has_unusual_rate().then_some(warning).into_iter().collect();
+        Ok(Json(Created { info: ProjectInfo::default().read(&session, &snapshot)?, warnings }))
     }
 }
 

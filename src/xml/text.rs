@@ -11,6 +11,12 @@ pub fn reference(raw: &str) -> Option<(char, usize)> {
     // The library's own error works out a line and column, so it must not see a long text.
     let end = raw.bytes().take(32).position(|byte| byte == b';')? + 1;
     match Stream::from(&raw[..end]).consume_reference().ok()? {
+        // The library reads a number that is no character as U+FFFD.
+        Reference::Char('\u{fffd}')
+            if !(raw[..end].to_lowercase().ends_with("fffd;") || raw[..end].ends_with("65533;")) =>
+        {
+            None
+        }
         Reference::Char(c) => Some((c, end)),
         Reference::Entity(_) => None,
     }

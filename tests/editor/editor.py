@@ -6,6 +6,7 @@
       --shot PNG                        screenshot of the loaded project (or of the dialog)
       --keys 'ctrl+Home Right shift+r'  xdotool keys pressed before saving: the editor's own edit, to compare with
       --placeholders                    let missing media, fonts and storage folders pass; other dialogs still fail
+  editor.py data                        print the folder of its effect definitions
   editor.py run COMMAND...              melt, ffmpeg or kdenlive --render, with a display and no network
 
 A resave takes about 12 s. The editor changes some files by itself (it dropped a group from one old file, and renames
@@ -200,6 +201,8 @@ def main() -> None:
     verb, words = (sys.argv[1:] or [""])[0], sys.argv[2:]
     if verb == "setup":
         return setup()
+    if verb == "data":
+        return print(ROOT / "usr/share/kdenlive")
     if verb not in ("run", "resave") or not words:
         sys.exit(__doc__)
     if not READY.exists():

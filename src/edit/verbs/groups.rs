@@ -17,31 +17,12 @@ impl Operation for GroupClips {
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let halves = self.clip_ids.iter().map(|id| editor.editable_pair(id, None));
         let places = halves.collect::<Result<Vec<_>>>()?.concat();
-        let unit = |place: &Place| {
-            let clip = editor.clip(*place);
-            let root = clip.group.map(|group| editor.timeline().root_group(group));
-            (root, clip.link.filter(|_| root.is_none()), (root.is_none() && clip.link.is_none()).then_some(clip.id))
-        };
-        let apart = places.iter().any(|place| unit(place) != unit(&places[0]));
-        ensure!(apart, InvalidArgument, "clipIds: give at least two clips that are not together already");
-
-        let group: GroupId = editor.project.ids.next();
-        for &place in &places {
-            match editor.clip(place).group.map(|inner| editor.timeline().root_group(inner)) {
-                None => editor.clip_mut(place).group = Some(group),
-                Some(root) if root != group => drop(editor.timeline_mut().group_parents.insert(root, group)),
-                Some(_) => {}
-            }
-        }
-        let depth = editor.timeline().group_depth();
-        ensure!(depth <= MAX_DEPTH, InputLimit, "groups would nest deeper than {MAX_DEPTH} levels");
-        editor.note(Subject::Groups, format_args!("{group} was made"));
+        let group = editor.group(&places)?;
+        let group =
+            group.ok_or_else(|| error!(InvalidArgument, "clipIds: give clips that are not together already"))?;
         Ok(format!("Grouped {} clips as {group}", places.len()))
     }
 }
-
-/// Deeper than this, the stored JSON could not be read back.
-const MAX_DEPTH: usize = 50;
 
 /// Dissolves the group that a clip is in, inner groups too; A/V pairs stay linked. For a clip in no
 /// group, parts it from its linked partner.

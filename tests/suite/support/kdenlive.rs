@@ -1,0 +1,64 @@
+//! The real Kdenlive, through `tests/editor/editor.py`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::{Daemon, Folder, Session, repository, run};
+
+fn editor(folder: &Folder) -> Command {
+    let mut command = Command::new(repository("tests/editor/editor.py"));
+    command.current_dir(folder.path(""));
+    command
+}
+
+/// A daemon that knows the editor's own effects.
+pub fn daemon() -> Daemon {
+    let folder = Folder::new();
+    let data = String::from_utf8(run(editor(&folder).arg("data"))).unwrap();
+    Daemon::spawn(folder.command().env("KDENLIVE_MCP_KDENLIVE_DATA", data.trim()), &folder)
+}
+
+/// Opens `name` in the editor and saves it as `name`-resaved. Fails on any dialog or repair.
+pub fn resave<'a>(daemon: &'a Daemon, name: &str, options: &[&str]) -> Result<Session<'a>, String> {
+    let resaved = format!("{name}-resaved");
+    let paths = [name, &resaved].map(|name| daemon.folder.path(&format!("{name}.kdenlive")));
+    let output = editor(&daemon.folder).arg("resave").args(&paths).args(options).output().unwrap();
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+    }
+    let repairs = paths.map(|path| std::fs::read_to_string(path).unwrap().matches("Errors found when opening").count());
+    if repairs[1] > repairs[0] { Err("the editor noted repairs".to_owned()) } else { Ok(daemon.open(&resaved)) }
+}
+
+/// The lines of two outlines that the other lacks.
+pub fn differences(ours: &[String], theirs: &[String]) -> Vec<String> {
+    let only = |these: &[String], those: &[String], mark| {
+        these.iter().filter(|line| !those.contains(line)).map(|line| format!("{mark} {line}")).collect::<Vec<_>>()
+    };
+    [only(ours, theirs, '-'), only(theirs, ours, '+')].concat()
+}
+
+/// Checks that the editor opens the saved file `name` without a word, and saves the same timelines.
+#[track_caller]
+pub fn assert_accepts(daemon: &Daemon, name: &str) {
+    let theirs = resave(daemon, name, &[]).unwrap().outline();
+    assert_eq!(differences(&daemon.open(name).outline(), &theirs), [""; 0]);
+}
+
+/// The editor's own render, with its default preset.
+pub fn render(folder: &Folder, name: &str) -> PathBuf {
+    let target = folder.path(&format!("{name}.mp4"));
+    run(editor(folder)
+        .args(["run", "kdenlive", "--render"])
+        .arg(folder.path(&format!("{name}.kdenlive")))
+        .arg(&target));
+    target
+}
+
+/// A lossless render by the editor's MLT, of the file as it stands.
+pub fn play(folder: &Folder, name: &str) -> PathBuf {
+    let mut melt = editor(folder);
+    melt.args(["run", "melt", "-quiet", &format!("{name}.kdenlive"), "-consumer", &format!("avformat:{name}.mkv")]);
+    run(melt.args(["vcodec=ffv1", "acodec=pcm_s16le", "ar=48000", "real_time=-1"]));
+    folder.path(&format!("{name}.mkv"))
+}
