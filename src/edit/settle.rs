@@ -29,6 +29,7 @@ impl Editor<'_> {
                 continue;
             }
             drop_parted_mixes(self.track_mut(index));
+            drop_runaway_composition(self.track_mut(index), old);
             let (track, label) = (self.track(index), self.label(index));
             let first = track.clips.front().map(|clip| clip.start).unwrap_or_default();
             ensure!(first >= Frame::ZERO, InvalidArgument, "a clip on {label} would start at frame {first}");
@@ -117,6 +118,16 @@ fn drop_parted_mixes(track: &mut Track) {
     let parted: Vec<_> = mixed.map(|(index, _)| index).filter(|&index| track.mix_before(index).is_none()).collect();
     for index in parted {
         track.clips[index].mix = None;
+    }
+}
+
+/// A composition cut down to frame 0 would act on all of its track; losing that frame of it is the lesser harm.
+fn drop_runaway_composition(track: &mut Track, old: Option<&Track>) {
+    let runs_away = |track: &Track| {
+        track.duration() > Frame::ONE && track.compositions.front().is_some_and(|it| it.never_ends() && !it.can_rest())
+    };
+    if runs_away(track) && !old.is_some_and(runs_away) {
+        track.compositions.pop_front();
     }
 }
 

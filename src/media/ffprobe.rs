@@ -36,21 +36,25 @@ struct Disposition {
 #[derive(Deserialize)]
 struct Timed {
     duration: Option<String>,
+    start_time: Option<String>,
     #[serde(default)]
     tags: Tags,
 }
 
 #[derive(Default, Deserialize)]
 struct Tags {
-    /// Matroska keeps a stream's length here, as `00:00:10.000000000`.
+    /// Matroska keeps a stream's end here, as `00:00:10.000000000`.
     #[serde(rename = "DURATION")]
     duration: Option<String>,
 }
 
 impl Timed {
     fn seconds(&self) -> Option<f64> {
-        let text = self.duration.as_ref().or(self.tags.duration.as_ref())?;
-        text.split(':').try_fold(0.0, |seconds, field| Some(seconds * 60.0 + field.parse::<f64>().ok()?))
+        let seconds = |text: &Option<String>| {
+            text.as_ref()?.split(':').try_fold(0.0, |seconds, field| Some(seconds * 60.0 + field.parse::<f64>().ok()?))
+        };
+        seconds(&self.duration)
+            .or_else(|| Some(seconds(&self.tags.duration)? - seconds(&self.start_time).unwrap_or(0.0)))
     }
 }
 

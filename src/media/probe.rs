@@ -110,11 +110,12 @@ impl Media {
 
 /// Counts what is really there, packet by packet: headers can be wrong by a third.
 fn count_samples(demuxed: &mut Demuxed) -> Result<u64, String> {
-    let (mut decoder, mut ticks, mut packets, mut decoded) = (demuxed.decoder(), 0, 0, 0);
+    let (mut decoder, mut ticks, mut end, mut packets, mut decoded) = (demuxed.decoder(), 0_u64, 0, 0, 0);
     loop {
         match demuxed.next_packet() {
             Ok(Some(packet)) => {
-                ticks += packet.dur.get();
+                ticks = ticks.saturating_add(packet.dur.get());
+                end = end.max((packet.pts.get().max(0) as u64).saturating_add(packet.dur.get()));
                 packets += 1;
                 decoded += usize::from(
                     packets <= TRIED_PACKETS && decoder.as_mut().is_none_or(|it| it.decode(&packet).is_ok()),
@@ -129,7 +130,9 @@ fn count_samples(demuxed: &mut Demuxed) -> Result<u64, String> {
     if decoded * 2 <= packets.min(TRIED_PACKETS) {
         return Err("its sound cannot be decoded".to_owned());
     }
-    let (track, counted) = (&demuxed.track, demuxed.samples(ticks));
+    // Matroska counts in milliseconds, so its packets' lengths are rounded, or missing.
+    let counts_samples = demuxed.samples(demuxed.rate.into()) <= demuxed.rate.into();
+    let (track, counted) = (&demuxed.track, demuxed.samples(if counts_samples { ticks } else { end }));
     let is_estimate = demuxed.codec == CODEC_ID_MP3 && track.delay.is_none();
     let promised = track.duration.map(|ticks| demuxed.samples(ticks.get())).or(track.num_frames);
     if let Some(promised) =

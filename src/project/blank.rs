@@ -115,19 +115,23 @@ fn empty_sequence(name: &str, uuid: &str, first_uuid: &str, background_id: &str,
     (background, tractor)
 }
 
-/// Kdenlive makes up a profile for any whole rate, but knows a fractional one only by a profile's name.
+/// The name of the profile that comes with MLT for this size and rate. For any other, Kdenlive makes
+/// one up, but then frowns on a fractional rate, and its `--render` falls back to PAL.
 fn stock_profile(size: (u32, u32), fps: Fps) -> Option<String> {
-    let family = match size {
-        (1280, 720) => "atsc_720p",
-        (1920, 1080) => "atsc_1080p",
-        (2560, 1440) => "qhd_1440p",
-        (3840, 2160) => "uhd_2160p",
-        _ => return None,
-    };
     let rate = match fps.fraction() {
         (24_000, 1001) => 2398,
         (30_000, 1001) => 2997,
         (60_000, 1001) => 5994,
+        (whole @ (24 | 25 | 30 | 50 | 60), 1) => whole,
+        _ => return None,
+    };
+    let family = match (size, rate) {
+        ((1280, 720), _) => "atsc_720p",
+        ((1920, 1080), _) => "atsc_1080p",
+        ((2560, 1440), _) => "qhd_1440p",
+        ((3840, 2160), _) => "uhd_2160p",
+        ((1080, 1920), 30 | 60) => "vertical_hd",
+        ((1080, 1080), 30 | 60) => "square_1080p",
         _ => return None,
     };
     Some(format!("{family}_{rate}"))

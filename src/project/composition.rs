@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::animation::Keyframes;
+use super::animation::{Animation, Keyframes};
 use super::assets::{Definition, Setting};
 use super::ids::{CompositionId, GroupId, TrackId};
 use super::mlt::Properties;
@@ -59,6 +59,31 @@ impl Composition {
     pub fn set_range(&mut self, range: Range, fps: Fps) {
         Keyframes::stretch(&mut self.transition, self.range.length(), range.length(), fps);
         self.range = range;
+    }
+
+    /// MLT, and so Kdenlive, never ends a transition whose last frame is frame 0.
+    pub fn never_ends(&self) -> bool {
+        self.range.end == Frame::ONE
+    }
+
+    /// Whether keyframes can make it lay its track over the others just as no composition would.
+    pub fn can_rest(&self) -> bool {
+        let changes_pixels = self.transition.flag("compositing") || self.transition.flag("distort");
+        self.name() == "qtblend" && self.onto == Onto::TrackBelow && !changes_pixels
+    }
+
+    /// Its transition. One that never ends comes to rest after its only frame.
+    pub(super) fn transition(&self, (width, height): (u32, u32), fps: Fps) -> Element {
+        let mut transition = self.transition.clone();
+        transition.set_span(self.range, fps);
+        for (name, rest) in [("rect", format!("0 0 {width} {height} 1")), ("rotation", "0".to_owned())] {
+            if let Some(old) = self.transition.property(name).filter(|_| self.never_ends() && self.can_rest()) {
+                let keys = Animation::parse(&old, Frame::ONE, fps);
+                let first = keys.as_ref().map_or(&*old, |animation| &animation.keys()[0].value);
+                transition.set(name, format_args!("0={first};1={rest}"));
+            }
+        }
+        transition
     }
 
     /// Follows a cut; false if nothing of it is left.

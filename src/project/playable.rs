@@ -221,6 +221,10 @@ fn checked_service(mut element: Element, files: &dyn Files) -> Result<Element> {
     let properties = element.property_nodes().map(|(name, node)| (name.into_owned(), node.text().into_owned()));
     let disabled = element.flag("disable");
     for (name, value) in attributes.chain(properties).collect::<Vec<_>>() {
+        // An older melt knows a time remap only by its older name, and would play the clip plain.
+        if name == "time_map" {
+            element.set("map", &value);
+        }
         let is_file = names_file(&name) || name.ends_with(".resource") || name == "av.f";
         if let Some(number) = drawn_wipe(&value).filter(|_| is_file) {
             element.set(&name, format_args!("%luma{number:02}.pgm"));

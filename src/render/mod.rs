@@ -5,7 +5,7 @@ mod stage;
 
 use std::time::Duration;
 
-pub use preset::Preset;
+pub use preset::{Preset, Scale};
 pub use stage::Stage;
 
 use crate::error::{Result, ensure, error};
@@ -21,10 +21,11 @@ impl Stage {
     /// Renders to `target`, and returns its size. Nothing is there unless all of it is.
     pub fn render(&self, programs: &Programs, preset: Preset, target: &Confined, job: &Job) -> Result<u64> {
         let output = format!("output.{}", target.extension());
-        let consumer =
-            format!("-progress2 -consumer avformat:{output} {}", preset.properties(&target.extension(), self.size));
+        let (scale, properties) = (preset.scale(self.size), preset.properties(&target.extension()));
+        let consumer = format!("-progress2 -consumer avformat:{output} {properties}");
         self.melt(
             programs,
+            scale,
             &consumer,
             |run| run.until(&job.cancel),
             |line| {
@@ -52,15 +53,13 @@ impl Stage {
     }
 
     /// Each frame as rows of RGBA pixels.
-    pub fn frames(&self, programs: &Programs, (width, height): (u32, u32)) -> Result<Vec<Vec<u8>>> {
-        let consumer = format!(
-            "-consumer avformat:frames.raw f=rawvideo vcodec=rawvideo pix_fmt=rgba mlt_image_format=rgba an=1 \
-             width={width} height={height} real_time=-1"
-        );
-        self.melt(programs, &consumer, |run| run.within(FRAMES_TIME_LIMIT), |_| {})?;
+    pub fn frames(&self, programs: &Programs, scale: Scale) -> Result<Vec<Vec<u8>>> {
+        let consumer = "-consumer avformat:frames.raw f=rawvideo vcodec=rawvideo pix_fmt=rgba an=1 real_time=-1";
+        self.melt(programs, scale, consumer, |run| run.within(FRAMES_TIME_LIMIT), |_| {})?;
         let raw = std::fs::read(self.folder.path().join("frames.raw"));
         let raw = raw.map_err(|cause| error!(ProgramFailed, "melt made no frames: {cause}"))?;
-        let frames: Vec<_> = raw.chunks_exact(width as usize * height as usize * 4).map(<[u8]>::to_vec).collect();
+        let frames: Vec<_> =
+            raw.chunks_exact(scale.size.0 as usize * scale.size.1 as usize * 4).map(<[u8]>::to_vec).collect();
         ensure!(
             frames.len() == self.length.0 as usize,
             ProgramFailed,
@@ -74,14 +73,17 @@ impl Stage {
     fn melt<'a>(
         &'a self,
         programs: &Programs,
+        scale: Scale,
         consumer: &str,
         bounded: impl FnOnce(Run<'a>) -> Run<'a>,
         mut watch: impl FnMut(&str) + Send,
     ) -> Result<()> {
         let run = Run::new(programs.find(Program::Melt)?).reading(&self.roots).inside(self.folder.path());
+        // Given a width and a height in place of a scale, melt would leave effects at their old pixels.
+        let scale = if scale.size == self.size { String::new() } else { format!("scale={}", scale.factor) };
         let mut complaint = None;
         let drain = |mut stdout| std::io::copy(&mut stdout, &mut std::io::sink()).map(drop);
-        bounded(run.words(&format!("xml:{} {consumer}", stage::PROJECT))).stream(drain, |line| {
+        bounded(run.words(&format!("xml:{} {consumer} {scale}", stage::PROJECT))).stream(drain, |line| {
             watch(line);
             // melt carries on with a placeholder, or without the effect.
             if line.contains("failed to load") && !line.contains("audiolevel") {

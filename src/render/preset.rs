@@ -37,16 +37,16 @@ impl Preset {
         }
     }
 
+    pub(super) fn scale(self, project: (u32, u32)) -> Scale {
+        Scale::to_fit(project, if self == Self::Preview { PREVIEW_SIDE } else { u32::MAX })
+    }
+
     /// For melt's avformat consumer.
-    pub(super) fn properties(self, extension: &str, (width, height): (u32, u32)) -> String {
+    pub(super) fn properties(self, extension: &str) -> String {
         let h264 = "f=mp4 movflags=+faststart vcodec=libx264 pix_fmt=yuv420p acodec=aac ab=192k";
-        let scale =
-            if self == Self::Preview { (f64::from(PREVIEW_SIDE) / f64::from(width.max(height))).min(1.0) } else { 1.0 };
-        // H.264 needs even sides.
-        let [width, height] = [width, height].map(|side| ((f64::from(side) * scale) as u32 / 2 * 2).max(2));
         let own = match self {
-            Self::H264 => format!("{h264} crf=20 preset=medium width={width} height={height}"),
-            Self::Preview => format!("{h264} crf=28 preset=ultrafast width={width} height={height}"),
+            Self::H264 => format!("{h264} crf=20 preset=medium"),
+            Self::Preview => format!("{h264} crf=28 preset=ultrafast"),
             Self::Audio => {
                 let format =
                     SOUND_FORMATS.iter().find(|(known, _)| *known == extension).map_or("", |(_, format)| format);
@@ -54,5 +54,20 @@ impl Preset {
             }
         };
         format!("{own} ar=48000 channels=2 real_time=-1")
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Scale {
+    pub(super) factor: f64,
+    /// What melt makes of the factor: sides rounded down to even.
+    pub size: (u32, u32),
+}
+
+impl Scale {
+    /// So that the longer side is at most `side`.
+    pub fn to_fit((width, height): (u32, u32), side: u32) -> Self {
+        let factor = ((f64::from(side) + 0.1) / f64::from(width.max(height))).min(1.0);
+        Self { factor, size: [width, height].map(|side| ((f64::from(side) * factor) as u32 / 2 * 2).max(2)).into() }
     }
 }

@@ -47,6 +47,7 @@ impl Stage {
         let playable = Playable::parse(xml, store.limits.xml(), project.fps())?;
         let checked = playable.ranges(&project.element_id(sequence), ranges, &Resolver { shared: &shared, locator })?;
         shared.write(PROJECT, checked.as_bytes())?;
+
         let length = ranges.iter().fold(Frame::ZERO, |sum, range| sum + range.length());
         Ok(Self { roots: store.roots.clone(), fps: project.fps(), size: project.size(), length, folder })
     }

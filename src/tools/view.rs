@@ -4,9 +4,9 @@ use super::info::window;
 use super::prelude::*;
 use super::tool::Png;
 use crate::project::{Project, Sequence};
-use crate::render::Stage;
+use crate::render::{Scale, Stage};
 use crate::store::Session;
-use crate::view::{TimelinePicture, contact_sheet, tile_size};
+use crate::view::{TimelinePicture, contact_sheet, tile_side};
 
 const WIDTH: u32 = 1400;
 
@@ -84,8 +84,8 @@ impl TimelineView {
             (project, sequence.id),
             &ranges.collect::<Result<Vec<_>>>()?,
         )?;
-        let size = tile_size(project.size(), frames.len(), width);
+        let scale = Scale::to_fit(project.size(), tile_side(frames.len(), width));
         let labels = frames.iter().map(|&frame| format!("{frame}  ·  {}", project.fps().label(frame)));
-        contact_sheet(labels.zip(stage.frames(&app.media.programs, size)?).collect(), size)
+        contact_sheet(labels.zip(stage.frames(&app.media.programs, scale)?).collect(), scale.size)
     }
 }

@@ -4,5 +4,5 @@ mod canvas;
 mod sheet;
 mod timeline;
 
-pub use sheet::{contact_sheet, tile_size};
+pub use sheet::{contact_sheet, tile_side};
 pub use timeline::TimelinePicture;

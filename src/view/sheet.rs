@@ -12,10 +12,9 @@ fn columns(count: usize) -> u32 {
     (count as f64).sqrt().ceil().max(1.0) as u32
 }
 
-/// The size at which to render each of `count` frames for a sheet whose longer side is about `side`.
-pub fn tile_size((width, height): (u32, u32), count: usize, side: u32) -> (u32, u32) {
-    let scale = (f64::from(side / columns(count)) / f64::from(width.max(height))).min(1.0);
-    [width, height].map(|side| ((f64::from(side) * scale) as u32 / 2 * 2).max(2)).into()
+/// The longer side of each of `count` frames, on a sheet whose longer side is about `side`.
+pub fn tile_side(count: usize, side: u32) -> u32 {
+    side / columns(count)
 }
 
 /// Each frame is rows of RGBA pixels. A single one is given bare.

@@ -155,6 +155,14 @@ fn keyframes_and_zones_of_tracks_and_compositions_follow() {
 }
 
 #[test]
+fn a_composition_that_would_never_end_goes() {
+    let daemon = Daemon::start();
+    let session = daemon.open("plain");
+    session.apply([op!(add_composition, trackId: "V1", at: 5, durationFrames: 10, effect: "dissolve")]);
+    assert_eq!(session.cut(&[(0, 14)])["changes"]["compositions"]["notes"], json!(["composition1 at 5..15 went"]));
+}
+
+#[test]
 fn each_piece_at_another_speed_has_its_own_producer() {
     let daemon = Daemon::start();
     let session = daemon.open("sources");

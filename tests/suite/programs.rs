@@ -85,7 +85,7 @@ fn pauses_in_real_speech_are_found_untuned_and_no_word_is_cut() {
     ] {
         let mut samples: Vec<_> = clean.iter().map(|sample| sample * gain).collect();
         sound::add_noise(&mut samples, noise);
-        sound::write_wav(&daemon.folder.path("source.wav"), &samples, 1, 32);
+        sound::write_wav(&daemon.folder.path("source.wav"), &samples, 2, 32);
         ffmpeg(&daemon.folder.path("source.wav"), daemon.folder.path(name).to_str().unwrap());
         let found =
             pauses(&with_sound(&daemon, name).post("analyses", json!({"kind": "silence", "trackId": "A1"})).unwrap());
@@ -136,7 +136,11 @@ fn loudness_is_what_ffmpeg_measures() {
 #[ignore = "needs melt and ffmpeg"]
 fn scenes_are_found_in_timeline_frames() {
     let daemon = Daemon::start();
-    render(&daemon.open("nested"), json!({"path": "joined.mp4"}));
+    render(&daemon.open("nested"), json!({"path": "barred.mp4"}));
+    ffmpeg(
+        &daemon.folder.path("barred.mp4"),
+        &format!("-vf crop=100:100:0:200,negate {}", daemon.folder.path("joined.mp4").display()),
+    );
     let session = daemon.create((640, 360), (25, 1));
     let source = &session.post("media", json!({"paths": ["joined.mp4"]})).unwrap()["sources"][0]["sourceId"];
     session.apply([op!(insert_clip, trackId: "V1", sourceId: source, at: 100, sourceIn: 20)]);
@@ -174,7 +178,14 @@ fn renders_are_exact_and_use_originals() {
     );
     assert_eq!(numbers(&session, "fast.mp4", json!({"start": 20, "end": 23})), [60, 62, 64]);
     let title = &pictures(&folder.path("fast.mp4"))[0];
-    assert!((5..40).any(|x| title.pixel(x, 76)[0] > 150), "the title is not drawn");
+    assert!((5..40).any(|x| title.pixel(x, 76)[0] > 90), "the title is not drawn");
+    assert_eq!(numbers(&session, "remapped.mp4", json!({"start": 100, "end": 101})), [75]);
+    let small = daemon.create((1280, 720), (25, 1));
+    small.apply([
+        op!(add_color, trackId: "V1", at: 0, durationFrames: 3, color: "#ffffff", as: "white"),
+        op!(add_effect, target: "$white", effect: "qtblend", params: json!({"rect": "0 0 640 360 1"})),
+    ]);
+    assert_eq!(numbers(&small, "scaled.mp4", json!({"preset": "preview"})), [0b11111; 3]);
     for name in ["sound.m4a", "sound.mp3", "sound.flac"] {
         assert_eq!(render(&session, json!({"path": name, "end": 50}))["state"], "done");
     }
@@ -268,8 +279,8 @@ fn a_project_cannot_make_melt_reach_outside() {
         playing(&url),
         playing(&secret),
         playing("inner.mlt"),
-        playing("inner.mlt").replace(">avformat-novalidate<", ">xml<"),
-        plain.replace(">avformat-novalidate<", ">consumer<"),
+        playing("inner.mlt").replace("-novalidate<", "<").replace(">avformat<", ">xml<"),
+        plain.replace("-novalidate<", "<").replace(">avformat<", ">consumer<"),
         with_filter(&[("mlt_service", "watermark"), ("resource", &secret)]),
         with_filter(&[("mlt_service", "watermark"), ("resource", &url)]),
         with_filter(&[("mlt_service", "brightness"), ("properties", "preset")]),

@@ -16,7 +16,7 @@ impl<'a> Reader<'a> {
             return Subtitles::default();
         };
         let active = self.setting(tractor, ACTIVE).and_then(|number| number.parse().ok()).unwrap_or(0);
-        let list = self.setting(tractor, LIST).map_or(Ok(Vec::new()), |json| serde_json::from_str(&json));
+        let list = tractor.property(LIST).map_or(Ok(Vec::new()), |json| serde_json::from_str(&json));
         let list: Vec<Value> = self.readable("list of subtitles", list);
         let mut numbers: Vec<_> = list.iter().filter_map(|item| Some(item["id"].as_u64()? as usize)).collect();
         numbers.push(active);

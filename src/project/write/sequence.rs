@@ -20,17 +20,17 @@ pub fn is_preview(service: Node) -> bool {
 }
 
 /// A sequence's settings, which old projects keep on the bin.
-pub(super) struct Settings<'a> {
+struct Settings<'a> {
     holder: &'a mut Element,
     prefix: &'static str,
 }
 
 impl Settings<'_> {
-    pub fn get(&self, name: &str) -> Option<String> {
+    fn get(&self, name: &str) -> Option<String> {
         self.holder.property(&format!("{}{name}", self.prefix)).map(Into::into)
     }
 
-    pub fn set(&mut self, name: &str, value: impl Display) {
+    fn set(&mut self, name: &str, value: impl Display) {
         self.holder.set(&format!("{}{name}", self.prefix), value);
     }
 
@@ -61,7 +61,7 @@ impl<'a> Writer<'a> {
         self.put(tractor);
     }
 
-    pub(super) fn settings<'b>(&'b mut self, tractor: &'b mut Element) -> Settings<'b> {
+    fn settings<'b>(&'b mut self, tractor: &'b mut Element) -> Settings<'b> {
         match self.project.file.has_sequences {
             true => Settings { holder: tractor, prefix: SEQUENCE },
             false => Settings { holder: &mut self.main_bin, prefix: DOCUMENT },

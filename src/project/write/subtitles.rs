@@ -10,7 +10,8 @@ use crate::project::read::DOCUMENT;
 use crate::project::subtitles::{Format, SERVICE, Subtitles};
 use crate::xml::{Element, Node};
 
-pub const LIST: &str = "subtitlesList";
+/// On the tractor even in an old project, since Kdenlive does not carry it over from the bin.
+pub const LIST: &str = "kdenlive:sequenceproperties.subtitlesList";
 pub const ACTIVE: &str = "kdenlive:activeSubtitleIndex";
 pub const FILE: &str = "av.filename";
 
@@ -39,7 +40,7 @@ impl Writer<'_> {
         if subtitles.files.is_empty() {
             return;
         }
-        let stored = self.settings(tractor).get(LIST).and_then(|json| serde_json::from_str(&json).ok());
+        let stored = tractor.property(LIST).and_then(|json| serde_json::from_str(&json).ok());
         // Without a list, which older releases did not write, current ones show no subtitles.
         let mut list: Option<Vec<Value>> = stored.or(edited.then(Vec::new));
         for (index, file) in subtitles.files.iter().enumerate() {
@@ -61,7 +62,7 @@ impl Writer<'_> {
             }
         }
         if let Some(list) = list {
-            self.settings(tractor).set(LIST, json_text(&list));
+            tractor.set(LIST, json_text(&list));
         }
     }
 }

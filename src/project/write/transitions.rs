@@ -9,6 +9,7 @@ use crate::project::composition::Onto;
 use crate::project::mlt::{INTERNAL, Properties};
 use crate::project::sequence::Sequence;
 use crate::project::track::{Track, TrackKind};
+use crate::time::{Fps, Frame};
 use crate::xml::{Element, Node};
 
 impl Writer<'_> {
@@ -44,21 +45,21 @@ impl Writer<'_> {
                     Onto::Background => Some(0),
                     Onto::Track(id) => number(id),
                 };
-                let mut transition = composition.transition.clone();
+                let mut transition = composition.transition(self.project.size(), self.fps);
                 let tracks = [lower.unwrap_or(below), index + 1];
                 if ["a_track", "b_track"].map(|side| transition.number(side)) != tracks.map(Some) {
                     transition = transition.with("a_track", tracks[0]).with("b_track", tracks[1]);
                     transition.set_flag("force_track", lower.is_some());
                     reorder = true;
                 }
-                transition.set_span(composition.range, self.fps);
+                reorder |= composition.never_ends();
                 transitions.push(self.named(transition));
             }
         }
 
         transitions.sort_by_key(|transition| transition.node().origin().unwrap_or(u32::MAX));
         if reorder {
-            transitions.sort_by_cached_key(rank);
+            transitions.sort_by_cached_key(|transition| rank(transition, self.fps));
         }
         tractor.replace_children(|child| child.name() == "transition", transitions, &["filter"]);
     }
@@ -72,13 +73,15 @@ impl Writer<'_> {
 }
 
 /// MLT composites in file order: sound, then compositions from the top down, then plain tracks.
-fn rank(transition: &Element) -> (u8, Reverse<Option<usize>>, Option<usize>) {
+/// The first that is active takes its track, so one that never ends comes after the others there.
+fn rank(transition: &Element, fps: Fps) -> impl Ord + use<> {
     let stage = match transition.is_internal() {
         true if transition.asset() == "mix" => 0,
         false => 1,
         true => 2,
     };
-    (stage, Reverse(transition.number("a_track")), transition.number("b_track"))
+    let never_ends = transition.time("out", fps) == Some(Frame::ZERO);
+    (stage, Reverse(transition.number("a_track")), transition.number("b_track"), never_ends)
 }
 
 fn blend(kind: TrackKind) -> Element {

@@ -45,13 +45,13 @@ pub fn assert_accepts(daemon: &Daemon, name: &str) {
     assert_eq!(differences(&daemon.open(name).outline(), &theirs), [""; 0]);
 }
 
-/// The editor's own render, with its default preset.
+/// The editor's own render. That takes only stock profiles and no subtitles, so a fixture goes as 720p.
 pub fn render(folder: &Folder, name: &str) -> PathBuf {
-    let target = folder.path(&format!("{name}.mp4"));
-    run(editor(folder)
-        .args(["run", "kdenlive", "--render"])
-        .arg(folder.path(&format!("{name}.kdenlive")))
-        .arg(&target));
+    let (project, target) = (format!("{name}-stock.kdenlive"), folder.path(&format!("{name}.mp4")));
+    let stock =
+        "<property name=\"kdenlive:docproperties.profile\">atsc_720p_25</property><property name=\"xml_retain\">";
+    folder.write(&project, folder.read(&format!("{name}.kdenlive")).replace("<property name=\"xml_retain\">", stock));
+    run(editor(folder).args(["run", "kdenlive", "--render"]).arg(folder.path(&project)).arg(&target));
     target
 }
 

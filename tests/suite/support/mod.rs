@@ -43,7 +43,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 #[track_caller]
 pub fn run(command: &mut std::process::Command) -> Vec<u8> {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let said = String::from_utf8_lossy(&output.stderr[output.stderr.len().saturating_sub(1500)..]);
+    assert!(output.status.success(), "{command:?}: {said}");
     output.stdout
 }
 
