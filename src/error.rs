@@ -94,8 +94,9 @@ macro_rules! bail {
 
 macro_rules! ensure {
     ($holds:expr, $($error:tt)+) => {
-        if !$holds {
-            $crate::error::bail!($($error)+)
+        match $holds {
+            true => {}
+            false => $crate::error::bail!($($error)+),
         }
     };
 }

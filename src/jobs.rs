@@ -15,6 +15,8 @@ use crate::program::Cancel;
 
 /// How many ended jobs are remembered.
 const REMEMBERED: usize = 200;
+/// How often one who waits looks whether there is still a reason to.
+const GLANCE: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -64,34 +66,30 @@ impl Job {
 
     pub fn report(&self, progress: f64) {
         self.update(|status, started| {
-            status.progress = (progress.clamp(status.progress, 0.99) * 100.0).round() / 100.0;
+            status.progress = ((progress.min(0.99) * 100.0).floor() / 100.0).max(status.progress);
             let left = started.elapsed().as_secs_f64() * (1.0 - progress).max(0.0) / progress;
             status.seconds_left = (progress > 0.0).then_some(left.ceil() as u64);
         });
     }
 
-    /// Waits for its end, at most `limit`, telling `watch` of each step forward.
-    pub fn wait(&self, limit: Duration, watch: &dyn Fn(&JobStatus)) -> JobStatus {
-        let (deadline, mut told) = (Instant::now() + limit, None);
+    /// Waits for its end, at most `limit`, and for as long as `watch`, which sees each step, wants to.
+    pub fn wait(&self, limit: Duration, watch: &dyn Fn(&JobStatus) -> bool) -> JobStatus {
+        let deadline = Instant::now() + limit;
         loop {
-            let mut guard = self.status.lock();
-            let status = guard.0.clone();
-            if status.has_ended() || Instant::now() >= deadline {
+            let status = self.status();
+            if status.has_ended() || Instant::now() >= deadline || !watch(&status) {
                 return status;
             }
-            if told.replace(status.progress) == Some(status.progress) {
-                self.changed.wait_until(&mut guard, deadline);
-            } else {
-                drop(guard);
-                watch(&status);
-            }
+            let unchanged =
+                |(now, _): &mut (JobStatus, Instant)| (now.state, now.progress) == (status.state, status.progress);
+            self.changed.wait_while_until(&mut self.status.lock(), unchanged, deadline.min(Instant::now() + GLANCE));
         }
     }
 
     /// Asks it to stop, and waits until it has.
     pub fn stop(&self) -> JobStatus {
         self.cancel.cancel();
-        self.wait(Duration::from_secs(20), &|_| {})
+        self.wait(Duration::from_secs(20), &|_| true)
     }
 
     fn update(&self, change: impl FnOnce(&mut JobStatus, &mut Instant)) {
@@ -102,7 +100,7 @@ impl Job {
 
     fn run(&self, ahead: Vec<Arc<Job>>, work: impl FnOnce(&Job) -> Result<Value>) {
         for earlier in ahead {
-            while !self.cancel.is_cancelled() && !earlier.wait(Duration::from_millis(50), &|_| {}).has_ended() {}
+            while !self.cancel.is_cancelled() && !earlier.wait(GLANCE, &|_| true).has_ended() {}
         }
         let outcome = self.cancel.check().and_then(|()| {
             self.update(|status, started| (status.state, *started) = (JobState::Running, Instant::now()));
@@ -131,11 +129,31 @@ impl Jobs {
         Self { all: Mutex::default(), limit }
     }
 
+    /// Runs `work` on a thread of its own: at once or, if it `takes_turns`, after others that do.
     pub fn start(
         &self,
         takes_turns: bool,
         work: impl FnOnce(&Job) -> Result<Value> + Send + 'static,
     ) -> Result<Arc<Job>> {
+        let (job, ahead) = self.admit(takes_turns)?;
+        let running = job.clone();
+        let spawned = std::thread::Builder::new().spawn(move || running.run(ahead, work));
+        spawned
+            .inspect_err(|_| self.forget(&job))
+            .map_err(|cause| error!(Busy, "no thread could be started: {cause}"))?;
+        Ok(job)
+    }
+
+    /// Runs `work` on this thread. It counts against the limit, and a shutdown stops it.
+    pub fn run_here<T>(&self, work: impl FnOnce(&Job) -> Result<T>) -> Result<T> {
+        let ((job, ahead), mut made) = (self.admit(false)?, None);
+        job.run(ahead, |job| work(job).map(|result| made = Some(result)).map(|()| Value::Null));
+        self.forget(&job);
+        made.ok_or_else(|| job.status().error.unwrap_or_else(|| error!(Busy, "the work was cancelled")))
+    }
+
+    /// A new job, and those that it must wait for.
+    fn admit(&self, takes_turns: bool) -> Result<(Arc<Job>, Vec<Arc<Job>>)> {
         let mut all = self.all.lock();
         let active: Vec<_> = all.iter().filter(|job| !job.status().has_ended()).cloned().collect();
         ensure!(
@@ -154,12 +172,8 @@ impl Jobs {
             JobStatus { job_id, state: JobState::Queued, progress: 0.0, seconds_left: None, result: None, error: None };
         let status = Mutex::new((status, Instant::now()));
         let job = Arc::new(Job { cancel: Cancel::default(), takes_turns, status, changed: Condvar::new() });
-        let (ahead, running) =
-            (active.into_iter().filter(|other| takes_turns && other.takes_turns).collect(), job.clone());
-        let spawned = std::thread::Builder::new().spawn(move || running.run(ahead, work));
-        spawned.map_err(|cause| error!(Busy, "no thread could be started: {cause}"))?;
         all.push_back(job.clone());
-        Ok(job)
+        Ok((job, active.into_iter().filter(|other| takes_turns && other.takes_turns).collect()))
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Job>> {

@@ -43,7 +43,9 @@ class Daemon:
         flags = ["--listen", "127.0.0.1:0", "--root", str(root), "--state-dir", str(root / ".state")]
         flags += ["--limit", f"project_bytes={256 << 20}"]  # the largest generated project is past the default
         environment = os.environ | {"KDENLIVE_MCP_TOKEN": "bench"}
-        self.process = subprocess.Popen([BINARY, *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment)
+        self.process = subprocess.Popen(
+            [BINARY, *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
+        )
         assert self.process.stdout
         self.address = self.process.stdout.readline().decode().split()[2].removeprefix("http://")
         self.connection, self.used = http.client.HTTPConnection(self.address), time.monotonic()
@@ -67,8 +69,15 @@ class Daemon:
     def call(self, tool: str, arguments: Json, transport: str = "REST") -> Json:
         """Leaves the time from sending the request to the reply's last byte in `seconds`."""
         if transport == "MCP":
-            request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-            reply = json.loads(self.send("POST", "/mcp", json.dumps(request).encode()))["result"]["content"][0].get("text", "{}")
+            request = {
+                "jsonrpc": "2.0",
+                "id": 1,
+                "method": "tools/call",
+                "params": {"name": tool, "arguments": arguments},
+            }
+            reply = json.loads(self.send("POST", "/mcp", json.dumps(request).encode()))["result"]["content"][0].get(
+                "text", "{}"
+            )
         else:
             method, path = self.routes[tool]
             rest = {name: value for name, value in arguments.items() if f"{{{name}}}" not in path}
@@ -137,24 +146,46 @@ def generate(root: Path, clips: int, kind: str) -> Path:
             ElementTree.SubElement(element, "property", name=name).text = str(value)
         return element
 
-    for audio, playlist in zip((True, False), [it for it in tree.iter("playlist") if it.find("entry") is not None]):
+    for audio, playlist in zip(
+        (True, False), [it for it in tree.iter("playlist") if it.find("entry") is not None], strict=True
+    ):
         (old,) = playlist.findall("entry")
         playlist.remove(old)
-        for first, length in zip(firsts, lengths):
+        for first, length in zip(firsts, lengths, strict=True):
             properties = {"kdenlive:id": old.findtext("property"), "kdenlive:activeeffect": 0}
             span = {"in": clock(first), "out": clock(first + length - 1)}
             entry = add(playlist, "entry", properties, producer=old.attrib["producer"], **span)
             if kind == "rich":
-                effect, name, values = ("volume", "level", ("0", "-6")) if audio else ("qtblend", "rect", ("0 0 640 360 1", "9 9 320 180 1"))
-                add(entry, "filter", {"mlt_service": effect, "kdenlive_id": effect, name: f"{first}={values[0]};{first + 19}={values[1]}"})
+                effect, name, values = (
+                    ("volume", "level", ("0", "-6"))
+                    if audio
+                    else ("qtblend", "rect", ("0 0 640 360 1", "9 9 320 180 1"))
+                )
+                add(
+                    entry,
+                    "filter",
+                    {
+                        "mlt_service": effect,
+                        "kdenlive_id": effect,
+                        name: f"{first}={values[0]};{first + 19}={values[1]}",
+                    },
+                )
     sequence = tree.findall("tractor")[-2]
-    leaves = ([{"data": f"{track}:{start}:-1", "leaf": "clip", "type": "Leaf"} for track in (1, 2)] for start in starts[:-1])
+    leaves = (
+        [{"data": f"{track}:{start}:-1", "leaf": "clip", "type": "Leaf"} for track in (1, 2)] for start in starts[:-1]
+    )
     groups = [] if kind == "plain" else [{"children": pair, "type": "AVSplit"} for pair in leaves]
     next(it for it in sequence if it.get("name", "").endswith(".groups")).text = json.dumps(groups, indent=4)
     if kind == "rich":
-        add(sequence, "filter", {"mlt_service": "avfilter.subtitles", "internal_added": 237, "av.filename": f"{path.name}.ass"})
+        add(
+            sequence,
+            "filter",
+            {"mlt_service": "avfilter.subtitles", "internal_added": 237, "av.filename": f"{path.name}.ass"},
+        )
         head = (root / "subtitles.kdenlive.ass").read_text().split("Dialogue")[0]
-        cues = (f"Dialogue: 0,{clock(at, 2)},{clock(at + 15, 2)},Default,,0,0,0,,Words at {at}\n" for at in starts[:-1:2])
+        cues = (
+            f"Dialogue: 0,{clock(at, 2)},{clock(at + 15, 2)},Default,,0,0,0,,Words at {at}\n" for at in starts[:-1:2]
+        )
         Path(f"{path}.ass").write_text(head + "".join(cues))
     ElementTree.indent(tree, " ")
     tree.write(path, encoding="utf-8", xml_declaration=True)
@@ -164,7 +195,9 @@ def generate(root: Path, clips: int, kind: str) -> Path:
 def cases(session: Session) -> Iterator[tuple[list[Json], Json]]:
     """Each operation, after what it needs."""
     tracks = session.read("project_info", limit=2)["tracks"]
-    video, audio = (max((t for t in tracks if t["kind"] == kind), key=lambda t: t["clipCount"]) for kind in ("video", "audio"))
+    video, audio = (
+        max((t for t in tracks if t["kind"] == kind), key=lambda t: t["clipCount"]) for kind in ("video", "audio")
+    )
 
     def middle(track: Json) -> list[Json]:
         page = session.read("project_info", trackId=track["id"], start=track["duration"] // 2, limit=2)
@@ -176,7 +209,10 @@ def cases(session: Session) -> Iterator[tuple[list[Json], Json]]:
     composition = op("add_composition", trackId=top, at=end, durationFrames=9, effect="dissolve", as_="made")
     effect, mix = op("add_effect", target=top, effect="qtblend"), op("add_crossfade", clipId=clip, durationFrames=4)
     group, guide = op("group_clips", clipIds=[shots[0]["id"], sound["id"]]), op("set_guide", at=at, text="Guide")
-    subtitle, source = op("set_subtitle", at=at, durationFrames=9, text="Words"), {"sourceId": sound["sourceId"], "sourceIn": 0}
+    subtitle, source = (
+        op("set_subtitle", at=at, durationFrames=9, text="Words"),
+        {"sourceId": sound["sourceId"], "sourceIn": 0},
+    )
     alone = [
         op("split_clip", clipId=clip, offset=2),
         op("remove_ranges", trackId=video["id"], ranges=spread(1000, video["duration"]), allowDesync=True),
@@ -262,7 +298,11 @@ def measure(root: Path, project: Path) -> None:
             row(" ".join([operation["type"], operation.get("mode", "")]).strip(), edit, undo)
             undo()
         row("project_import_audio", lambda via: session.change("project_import_audio", via, path="music.ogg"), undo)
-        row("project_import_media, an image", lambda via: session.change("project_import_media", via, paths=["still.png"]), undo)
+        row(
+            "project_import_media, an image",
+            lambda via: session.change("project_import_media", via, paths=["still.png"]),
+            undo,
+        )
         cut = op("ripple_delete", ranges=spread(1000, session.opened["duration"]))
         row("project_revert", lambda via: session.apply(cut) and session.change("project_revert", via, toRevision=0))
         session.apply(cut)
@@ -278,7 +318,11 @@ def measure(root: Path, project: Path) -> None:
         for tool in ("session_list", "file_list", "reference"):
             row(tool, partial(daemon.call, tool, {}))
         new = {"path": "new.kdenlive", "width": 1920, "height": 1080, "fps": {"numerator": 25, "denominator": 1}}
-        row("project_create", lambda via: Session(daemon, daemon.call("project_create", new, via)), lambda it: it.read("project_close"))
+        row(
+            "project_create",
+            lambda via: Session(daemon, daemon.call("project_create", new, via)),
+            lambda it: it.read("project_close"),
+        )
         print(f"\nA read elsewhere, during a long batch here: {read_during_batch(session) * 1000:.2f} ms (median)")
         session.read("project_close")
     if rounds > 3:
@@ -292,9 +336,18 @@ def measure(root: Path, project: Path) -> None:
 def read_during_batch(session: Session) -> float:
     daemon = session.daemon
     other = Session(daemon, daemon.call("project_open", {"path": "plain.kdenlive"}))
-    batch = {"expectedRevision": session.revision, "dryRun": True, "operations": [op("insert_gap", at=0, durationFrames=1)] * 100}
+    batch = {
+        "expectedRevision": session.revision,
+        "dryRun": True,
+        "operations": [op("insert_gap", at=0, durationFrames=1)] * 100,
+    }
     busy = http.client.HTTPConnection(daemon.address)
-    busy.request("POST", f"/v1/sessions/{session.opened['sessionId']}/edits", json.dumps(batch), {"Authorization": "Bearer bench"})
+    busy.request(
+        "POST",
+        f"/v1/sessions/{session.opened['sessionId']}/edits",
+        json.dumps(batch),
+        {"Authorization": "Bearer bench"},
+    )
     times = [daemon.seconds for _ in range(15) if other.read("project_info")]
     busy.getresponse().read()
     return statistics.median(times)
@@ -310,7 +363,7 @@ def measure_media(root: Path) -> None:
 
     def compare(name: str, ours: Callable[[], float], theirs: Callable[[], object]) -> None:
         pairs = [(ours(), seconds_of(theirs)) for _ in range(3)]
-        own, other = (statistics.median(side) for side in zip(*pairs))
+        own, other = (statistics.median(side) for side in zip(*pairs, strict=True))
         print(f"| {name} | {own:.3f} | {other:.3f} | {other / own:.2f} |", flush=True)
 
     bursts = "anoisesrc=d=60:r=48000:seed=1,volume='if(lt(mod(t,5),3),0.3,0.002)':eval=frame"
@@ -326,7 +379,9 @@ def measure_media(root: Path) -> None:
             session = Session(daemon, daemon.call("project_open", {"path": "plain.kdenlive"}))
             source = session.change("project_import_audio", path=name)["sourceId"]
             session.apply(op("insert_clip", trackId="A2", sourceId=source, at=0))
-            assert session.read("timeline_analyze", kind=kind, trackId="A2")["count"] == (360 if kind == "silence" else 1)
+            assert session.read("timeline_analyze", kind=kind, trackId="A2")["count"] == (
+                360 if kind == "silence" else 1
+            )
             seconds = daemon.seconds
             session.read("project_close")
             return seconds

@@ -76,19 +76,24 @@ fn run(settings: &Settings, transport: impl AsyncFnOnce(Arc<App>) -> Outcome) ->
     outcome
 }
 
-/// Ends at SIGTERM or Ctrl-C, with the jobs stopped, so that calls that wait on them return.
+/// Ends at SIGTERM, Ctrl-C or a closed terminal, with the jobs stopped, so that calls that wait on them return.
 fn stop_signal(app: Arc<App>) -> std::io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    let (mut terminate, mut hang_up) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?)
+    };
     #[cfg(windows)]
-    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    let (mut terminate, mut hang_up) =
+        (tokio::signal::windows::ctrl_shutdown()?, tokio::signal::windows::ctrl_close()?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
+            _ = hang_up.recv() => {}
             _ = tokio::signal::ctrl_c() => {}
         }
         tracing::info!("stopping");
-        let _ = tokio::task::spawn_blocking(move || app.jobs.stop_all()).await;
+        app.jobs.stop_all();
     })
 }
 

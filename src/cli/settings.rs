@@ -13,14 +13,13 @@ use crate::program::Programs;
 use crate::store::{PathMap, load_token};
 
 const TOKEN_VARIABLE: &str = "KDENLIVE_MCP_TOKEN";
-const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 /// The same fields are the keys of the file.
 #[derive(Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flags {
-    /// A folder that callers may reach; with none, a sample project is served
-    #[arg(global = true, long = "root", value_name = "DIR", env = "KDENLIVE_MCP_ROOTS", value_delimiter = LIST_SEPARATOR)]
+    /// A folder that callers may reach; with none, a sample project is served [env: KDENLIVE_MCP_ROOTS, a list like PATH]
+    #[arg(global = true, long = "root", value_name = "DIR")]
     roots: Vec<PathBuf>,
     /// [default: 127.0.0.1:8765]
     #[arg(global = true, long, value_name = "ADDRESS", env = "KDENLIVE_MCP_LISTEN")]
@@ -101,9 +100,14 @@ impl Settings {
         for limit in &flags.limit_flags {
             limits.extend(limit.parse::<toml::Table>().map_err(|_| format!("--limit {limit}: write NAME=NUMBER"))?);
         }
+        let listed = std::env::var_os("KDENLIVE_MCP_ROOTS").unwrap_or_default();
+        let listed = std::env::split_paths(&listed);
         let usual_state = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(env!("CARGO_PKG_NAME")));
         Ok(Self {
-            roots: either(flags.roots, file.roots),
+            roots: either(
+                flags.roots,
+                either(listed.filter(|root| !root.as_os_str().is_empty()).collect(), file.roots),
+            ),
             listen: flags.listen.or(file.listen).unwrap_or((Ipv4Addr::LOCALHOST, 8765).into()),
             path_map: either(flags.path_map, file.path_map),
             no_auth: flags.no_auth || file.no_auth,

@@ -252,7 +252,7 @@ fn compare_overlays(old: &Sequence, new: &Sequence, notes: &mut Notes) {
         let [was, is] = [old, new].map(|it| it.subtitles.cues().map(|cue| (cue.id, cue.range, cue.text())));
         notes.compare(Subject::Subtitles, was, is, |_, text| format!("the subtitle \"{text:.60}\""));
     }
-    if let Some((was, is)) = old.zone.zip(new.zone).filter(|(was, is)| was != is) {
+    if let Some((was, is)) = old.zone.zip(new.zone).filter(|(was, is)| was != is && !was.is_empty()) {
         notes.add(Subject::Sequences, format_args!("the zone went from {was} to {is}"));
     }
 }

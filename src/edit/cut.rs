@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::changes::Subject;
 use super::editor::Editor;
 use crate::error::{Result, ensure};
-use crate::project::{Clip, Edge, Fade, LinkId, Place, TrackKind};
+use crate::project::{Clip, ClipId, Edge, Fade, LinkId, Place, TrackKind};
 use crate::time::{Fps, Frame, Range, TimeMap};
 
 /// What can be put right only once every track is cut.
@@ -147,14 +147,25 @@ impl Editor<'_> {
         }
     }
 
+    /// Turns both mixes of a clip into plain cuts, and says where the clip is then.
+    pub fn unmix_both(&mut self, clip: ClipId) -> Result<Place> {
+        for edge in Edge::BOTH {
+            self.unmix(self.locate(clip)?, edge);
+        }
+        self.locate(clip)
+    }
+
     /// Turns the mix on one edge of a clip into a plain cut.
     pub fn unmix(&mut self, place: Place, edge: Edge) {
         let (fps, later) = (self.fps, place.index + usize::from(edge == Edge::End));
         let track = self.track_mut(place.track);
         if track.mix_before(later).is_some() {
             let mut pair = vec![track.clips[later - 1].clone(), track.clips[later].clone()];
-            if let [earlier, later] = &mut pair[..] {
-                part(earlier, later, fps);
+            if let [earlier, later] = &mut pair[..]
+                && let Some(cut) = take_mix(earlier, later)
+            {
+                earlier.trim(Edge::End, cut - earlier.end(), fps);
+                later.trim(Edge::Start, cut - later.start, fps);
             }
             pair.retain(|clip| clip.length() > Frame::ZERO);
             track.splice(later - 1..later + 1, pair);
@@ -162,13 +173,10 @@ impl Editor<'_> {
     }
 }
 
-/// Ends a mix at the cut that it replaced, leaving each clip a frame if there is one to leave.
-fn part(earlier: &mut Clip, later: &mut Clip, fps: Fps) {
-    if let Some((mix, overlap)) = later.mix.take().zip(earlier.range().overlap(later.range())) {
-        let cut = mix.cut(overlap).min(later.end() - Frame::ONE).max(earlier.start + Frame::ONE);
-        earlier.keep(Range::new(earlier.start, cut), &Edge::BOTH, fps);
-        later.keep(Range::new(cut, later.end()), &Edge::BOTH, fps);
-    }
+/// Removes a mix and gives the cut that it replaced, leaving each clip a frame if there is one to leave.
+fn take_mix(earlier: &Clip, later: &mut Clip) -> Option<Frame> {
+    let cut = later.mix.take()?.cut(earlier.range().overlap(later.range())?);
+    Some(cut.min(later.end() - Frame::ONE).max(earlier.start + Frame::ONE))
 }
 
 /// Shortens a mix that `map` touches to its longest surviving stretch, or to a plain cut.
@@ -182,23 +190,24 @@ fn fit_mix(earlier: &mut Clip, later: &mut Clip, map: &TimeMap, fps: Fps) -> Res
     if map.whole(overlap).is_some() && may_start(overlap.start) {
         return Ok(None);
     }
-    let kept = map.pieces(overlap).map(|piece| piece.old);
+    let survivors = |range| map.pieces(range).fold(Frame::ZERO, |sum, piece| sum + piece.old.length());
+    let with_lead = Range::new(overlap.start - Frame((earlier.start < overlap.start).into()), overlap.end);
     ensure!(
-        kept.clone().count() < 2 || kept.clone().fold(Frame::ZERO, |sum, old| sum + old.length()) < overlap.length(),
+        map.whole(with_lead).is_some() || survivors(with_lead) < with_lead.length(),
         InvalidSplit,
         "that frame is inside the mix from {} to {}, at {overlap}; cut outside it, or use remove_crossfade first",
         earlier.id,
         later.id
     );
 
-    let mut window = kept.max_by_key(|old| old.length()).unwrap_or_default();
+    let mut window = map.pieces(overlap).map(|piece| piece.old).max_by_key(|old| old.length()).unwrap_or_default();
     window.start += Frame((!may_start(window.start)).into());
     if window.length() < Frame(2) {
-        part(earlier, later, fps);
-        return Ok(map.span(overlap));
+        window = Range::at(take_mix(earlier, later).unwrap_or(overlap.end), Frame::ZERO);
+    } else {
+        let after_cut = (window.end - mix.cut(overlap)).clamp(Frame::ZERO, window.length());
+        later.mix = Some(Arc::new(mix.with_after_cut(after_cut)));
     }
-    let after_cut = (window.end - mix.cut(overlap)).clamp(Frame::ZERO, window.length());
-    later.mix = Some(Arc::new(mix.with_after_cut(after_cut)));
     earlier.keep(Range::new(earlier.start, window.end), &Edge::BOTH, fps);
     later.keep(Range::new(window.start, later.end()), &Edge::BOTH, fps);
     Ok(map.span(overlap))

@@ -1,7 +1,7 @@
 //! Edits of the typed timeline. Synchronous, and without I/O: what needs files goes through [`Host`].
 //!
-//! A verb looks things up and changes them through an [`Editor`]. After each one the editor checks
-//! the timeline's rules and carries the change into parent sequences, so no verb can forget to.
+//! A verb looks things up and changes them through an [`Editor`]. The editor then checks the
+//! timeline's rules and carries the change into parent sequences, so no verb can forget to.
 
 mod changes;
 mod cut;
@@ -70,6 +70,7 @@ pub fn apply(project: &Project, sequence: Option<&str>, operations: Vec<Object>,
         let done = operation::run(&mut editor, sequence, operation);
         words.push(done.map_err(|error| error.within(format_args!("operations[{index}]")).with("operation", index))?);
     }
+    editor.settle_parents(project)?;
     let Editor { project: edited, names, notes, .. } = editor;
     Ok(Edited { changes: Changes::between(project, &edited, notes), project: edited, words, names })
 }

@@ -29,19 +29,38 @@ impl Editor<'_> {
         }
         for (track, clip) in &clips {
             if mode == Placement::Overwrite {
-                self.cut_clips(&[*track], &TimeMap::lifting(clip.range()))?;
+                self.clear(*track, clip.range())?;
             }
             if let Some(other) = self.track(*track).clips_in(clip.range()).next() {
                 let (wanted, label) = (clip.range(), self.label(*track));
                 let message = format!("{wanted} on {label} overlaps {} at {}", other.id, other.range());
-                return Err(error!(Overlap, "{message}; choose a gap, another track, or mode insert or overwrite")
-                    .with("clipId", other.id));
+                let advice = match clip.link.filter(|_| clips[0].0 != *track) {
+                    Some(_) => "that is the linked half, which \"linked\":false leaves out",
+                    None => "choose a gap, another track, or mode insert or overwrite",
+                };
+                return Err(error!(Overlap, "{message}; {advice}").with("clipId", other.id));
             }
         }
         for (track, clip) in clips {
             self.track_mut(track).insert(clip);
         }
         Ok(())
+    }
+
+    /// Empties `range` of a track. A pair that lies across it is split first, so that what follows is a pair too.
+    fn clear(&mut self, track: usize, range: Range) -> Result<()> {
+        let across = |clip: &&Clip| clip.start < range.start && range.end < clip.end();
+        let clip = self.track(track).clips_in(range).find(across).and_then(|clip| self.timeline().find_clip(clip.id));
+        if let Some(partner) =
+            clip.and_then(|clip| self.timeline().partner(clip)).filter(|it| self.unlocked(it.track).is_ok())
+        {
+            let before = self.timeline().clone();
+            // Inside a mix there is no splitting, and the later piece is left without a partner.
+            if self.cut_clips(&[track, partner.track], &TimeMap::inserting(range.end, Frame::ZERO)).is_err() {
+                *self.timeline_mut() = before;
+            }
+        }
+        self.cut_clips(&[track], &TimeMap::lifting(range))
     }
 
     /// Places `shown` of a source on one or two tracks, linking the two. Returns the first clip's id.
@@ -58,10 +77,6 @@ impl Editor<'_> {
         let mut clips: Vec<_> = tracks.iter().map(|&track| (track, self.project.new_clip(source, at, shown))).collect();
         clips.iter_mut().for_each(|(_, clip)| clip.link = link);
         let id = clips[0].1.id;
-        if mode == Placement::Overwrite {
-            // Both tracks at once, so that the pieces of a pair stay paired.
-            self.cut_clips(tracks, &TimeMap::lifting(Range::at(at, shown.length())))?;
-        }
         self.place(clips, mode, except)?;
         self.make(id);
         Ok(id)
@@ -91,7 +106,7 @@ impl Editor<'_> {
         ensure!(
             !shown.is_empty() && (source.kind().is_endless() || shown.end <= source.duration()),
             InvalidSourceRange,
-            "{} has the frames 0..{}, so it cannot show {shown}",
+            "{} has the frames 0..{}, so it cannot show {shown}; give a sourceIn and a sourceOut inside them or, to replace, ripple",
             described(),
             source.duration()
         );

@@ -5,9 +5,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::changes::Subject;
 use super::editor::Editor;
-use crate::error::{Error, Result, ensure, error};
-use crate::project::{Clip, ClipId, Place};
+use crate::error::{Error, Result, bail, ensure, error};
+use crate::project::{Clip, ClipId, Place, TrackKind};
 use crate::time::{Frame, Range, TimeMap};
 
 /// A clip's new state at its old start, or none if it is to go.
@@ -38,10 +39,7 @@ impl Editor<'_> {
     pub fn ripple_tracks(&mut self, tracks: &[usize], map: &TimeMap) -> Result<()> {
         let fps = self.fps;
         for &track in tracks {
-            let track = self.track_mut(track);
-            track.retime_effects(map, fps);
-            let compositions = track.compositions.iter().cloned();
-            track.compositions = compositions.filter_map(|mut it| it.retime(map, fps).then_some(it)).collect();
+            self.track_mut(track).retime_own(map, fps);
         }
         self.cut_clips(tracks, map)
     }
@@ -64,25 +62,48 @@ impl Editor<'_> {
         self.ensure_in_sync(|place, _| moves(place), |place| !moves(place))
             .map_err(|error| advise(error, "use ripple_delete or insert_gap, which cut through both"))?;
 
-        let map = TimeMap::shifting(at, by);
-        self.timeline_mut().retime_overlays(&map, fps)?;
-        for (track, &first) in first_moved.iter().enumerate().filter(|(_, first)| **first != usize::MAX) {
-            let is_rewritten = rewrites.iter().any(|(place, _)| place.track == track);
-            if let Some(mix) = self.track(track).mix_before(first).filter(|_| !is_rewritten) {
-                let label = self.label(track);
-                return Err(error!(
-                    Overlap,
-                    "the ripple would pull apart the mix at {mix} on {label}; add it to exceptTracks"
-                ));
+        let is_rewritten = |track: usize| rewrites.iter().any(|(place, _)| place.track == track);
+        let crossing = Range::new(at + by.min(-Frame::ONE), at);
+        let staying =
+            |track: usize| self.track(track).clips_in(crossing).last().filter(|_| !is_rewritten(track)).cloned();
+        let staying: Vec<_> =
+            (0..first_moved.len()).map(|track| staying(track).filter(|_| first_moved[track] != usize::MAX)).collect();
+        // What is timed with a clip that stays, stays too: time shifts only once that clip is over.
+        let after = |clip: Option<&Clip>| {
+            TimeMap::shifting(clip.map_or(at, |clip| at.max(clip.end() - by.min(Frame::ZERO))), by)
+        };
+
+        // Subtitles and guides go with speech: the sound of a pair or, if only a picture is edited, any sound.
+        let is_sound = |track: &usize| self.track(*track).kind == TrackKind::Audio;
+        let edits_sound = rewrites.iter().any(|(place, _)| is_sound(&place.track));
+        let sounds = (0..staying.len()).filter(is_sound).filter_map(|track| staying[track].as_ref());
+        let speech = sounds.filter(|clip| clip.link.is_some() || !edits_sound).max_by_key(|clip| clip.end());
+        self.timeline_mut().retime_overlays(&after(speech), fps)?;
+
+        let moving: Vec<_> = first_moved.into_iter().enumerate().filter(|(_, first)| *first != usize::MAX).collect();
+        for &(track, first) in &moving {
+            let (label, map) = (self.label(track), after(staying[track].as_ref()));
+            if let Some(mix) = self.track(track).mix_before(first).filter(|_| !is_rewritten(track)) {
+                bail!(Overlap, "the ripple would pull apart the mix at {mix} on {label}; add it to exceptTracks");
+            }
+            if let Some(Clip { id, .. }) = &staying[track] {
+                self.note(
+                    Subject::Tracks,
+                    format_args!("{id} on {label} starts before the ripple, so it keeps its place and length"),
+                );
             }
             let track = self.track_mut(track);
-            track.retime_effects(&map, fps);
+            track.retime_own(&map, fps);
             track.clips.iter_mut().skip(first).for_each(|clip| clip.start += by);
-            for composition in track.compositions.iter_mut().filter(|it| it.range().start >= at) {
-                composition.set_range(composition.range().shifted(by), fps);
-            }
         }
         self.rewrite(rewrites);
+        // A clip may have passed one that stayed.
+        for (track, _) in moving.into_iter().filter(|(track, _)| staying[*track].is_some()) {
+            let clips = &mut self.track_mut(track).clips;
+            if !clips.iter().is_sorted_by_key(|clip| clip.start) {
+                clips.sort_by(|a, b| a.start.cmp(&b.start));
+            }
+        }
         Ok(())
     }
 

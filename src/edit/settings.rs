@@ -63,22 +63,29 @@ impl Editor<'_> {
         definition.parameters.iter().map(default).collect()
     }
 
-    pub fn settings(&self, definition: &Definition, params: Params) -> Result<Vec<Setting>> {
+    /// `length` bounds the keyframes.
+    pub fn settings(&self, definition: &Definition, params: Params, length: Frame) -> Result<Vec<Setting>> {
         let setting = |(name, value): (String, Value)| {
             let parameter = find_parameter(definition, &name)?;
             let field = format!("params.{name}");
-            self.setting(parameter, value).map_err(|error| error.within(&field).with("field", field))
+            self.setting(parameter, value, length).map_err(|error| error.within(&field).with("field", field))
         };
         params.0.into_iter().map(setting).collect()
     }
 
-    fn setting(&self, parameter: &Parameter, value: Value) -> Result<Setting> {
+    fn setting(&self, parameter: &Parameter, value: Value, length: Frame) -> Result<Setting> {
         if !value.is_array() {
             let value = serde_json::from_value(value).map_err(|cause| error!(InvalidArgument, "give {cause}"))?;
             return Ok(constant(parameter, self.stored_value(parameter, &value)?));
         }
         ensure!(parameter.animated, InvalidArgument, "this parameter takes one value, not keyframes");
         let key = |key: &InputKey| {
+            ensure!(
+                key.frame <= length,
+                InvalidArgument,
+                "keyframes count from the start of what they are on, so from 0 to {length}, not {}",
+                key.frame
+            );
             let ease = match key.ease.unwrap_or(InputEase::Linear) {
                 InputEase::Linear => Ease::LINEAR,
                 InputEase::Hold => Ease::HOLD,
@@ -104,9 +111,15 @@ impl Editor<'_> {
                 number.is_finite() && min.is_none_or(|min| min <= number) && max.is_none_or(|max| number <= max)
             }),
             ParameterKind::Numbers => {
-                let mut words = text.split(' ');
-                (2..=5).contains(&words.clone().count())
-                    && words.all(|word| decimal(word.trim_end_matches('%')).is_some())
+                let numbers: Option<Vec<_>> = text.split(' ').map(fraction).collect();
+                let usual = parameter.default.split(' ').count();
+                match numbers.as_deref() {
+                    // MLT reads a missing opacity as 0.
+                    Some([_, _, _, _]) if usual == 5 => return Ok(text + " 1"),
+                    Some([_, _, _, _, opacity]) => (0.0..=1.0).contains(opacity),
+                    Some(numbers) => numbers.len() == usual,
+                    None => false,
+                }
             }
             ParameterKind::Switch => text == "0" || text == "1",
             ParameterKind::Choice(choices) => choices.contains(&text),
@@ -118,6 +131,11 @@ impl Editor<'_> {
         ensure!(fits, InvalidArgument, "give {}, as in \"{}\"", parameter.kind, parameter.default);
         Ok(text)
     }
+}
+
+/// `0.5` or `50%`.
+fn fraction(word: &str) -> Option<f64> {
+    word.strip_suffix('%').map_or_else(|| decimal(word), |percent| Some(decimal(percent)? / 100.0))
 }
 
 /// Kdenlive wants a keyframe on a parameter that can have them.

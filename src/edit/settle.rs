@@ -1,5 +1,5 @@
-//! What follows every operation: the timeline's rules are checked, and parents of a nested
-//! sequence follow it. So whatever passes can be written.
+//! What follows the verbs: the timeline's rules are checked after each, and parents of a nested
+//! sequence follow it at the end. So whatever passes can be written.
 
 use super::editor::Editor;
 use crate::error::{Result, bail, ensure, error};
@@ -8,18 +8,21 @@ use crate::time::{Frame, Range};
 
 impl Editor<'_> {
     pub fn settle(&mut self, before: &Project) -> Result<()> {
-        let edited = self.timeline().id;
-        let Some(old) = before.sequence(edited) else { return Ok(()) };
-        self.check_tracks(old)?;
-        let new = self.timeline();
-        let looks_the_same =
-            || old.tracks == new.tracks && old.subtitles == new.subtitles && old.stack() == new.stack();
-        if self.project.sequences.len() > 1 && !looks_the_same() {
-            let sequence = self.sequence;
-            self.update_parents(edited, before)?;
-            self.sequence = sequence;
+        before.sequence(self.timeline().id).map_or(Ok(()), |old| self.check_tracks(old))
+    }
+
+    /// Once for a whole batch, so that a sequence that is short only for a while costs its parents nothing.
+    pub fn settle_parents(&mut self, before: &Project) -> Result<()> {
+        let looks_different = |new: &&Sequence| {
+            before.sequence(new.id).is_none_or(|old| {
+                (&old.tracks, &old.subtitles, old.stack()) != (&new.tracks, &new.subtitles, new.stack())
+            })
+        };
+        if self.project.sequences.len() == 1 {
+            return Ok(());
         }
-        Ok(())
+        let edited = self.project.sequences.iter().filter(looks_different).map(|sequence| sequence.id);
+        self.update_parents(edited.collect(), before)
     }
 
     fn check_tracks(&mut self, before: &Sequence) -> Result<()> {
@@ -46,8 +49,8 @@ impl Editor<'_> {
     }
 
     /// Shortens the clips that show more of a sequence than it now has, as Kdenlive would, leaving a gap.
-    fn update_parents(&mut self, edited: SourceId, before: &Project) -> Result<()> {
-        let (mut waiting, mut visited) = (vec![edited], vec![edited]);
+    fn update_parents(&mut self, edited: Vec<SourceId>, before: &Project) -> Result<()> {
+        let (mut waiting, mut visited) = (edited.clone(), edited);
         while let Some(child) = waiting.pop() {
             for parent in 0..self.project.sequences.len() {
                 self.sequence = parent;
@@ -64,8 +67,10 @@ impl Editor<'_> {
 
     /// Returns whether the current sequence shows `child`.
     fn follow_child(&mut self, child: SourceId, before: &Project) -> Result<bool> {
-        let length = |project: &Project| project.sequence(child).map(Sequence::played_length).unwrap_or_default();
+        let length = |project: &Project| project.sequence(child).map_or(Frame::NEVER, Sequence::played_length);
         let (length, old_length) = (length(&self.project), length(before));
+        let extent = |project: &Project| project.sequence(child).map(Sequence::duration);
+        let only_muted = extent(&self.project) > Some(length) && extent(&self.project) >= extent(before);
         let uses = self.timeline().clips().filter(|(_, clip)| clip.source == child);
         let uses: Vec<_> = uses.map(|(place, clip)| (place, clip.clone())).collect();
         for (place, clip) in &uses {
@@ -84,6 +89,13 @@ impl Editor<'_> {
             }
         }
         for (_, clip) in uses.iter().filter(|(_, clip)| length < old_length && clip.shown().end > length) {
+            ensure!(
+                !only_muted,
+                UnsupportedEdit,
+                "Kdenlive does not count muted tracks in a sequence's length, so it would cut {} in {} short; trim that first",
+                clip.id,
+                self.timeline().name()
+            );
             self.shorten(clip, clip.end() - (clip.shown().end - length))?;
         }
         Ok(!uses.is_empty())

@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use crate::error::{Result, ensure};
-use crate::project::{Clip, Edge, Timing};
+use crate::project::{Clip, Edge, Place, Timing};
 use crate::time::Frame;
 
 impl Editor<'_> {
@@ -36,8 +36,23 @@ impl Editor<'_> {
         Ok(clip)
     }
 
+    /// Trims one edge of each clip, which keeps its start, and moves all that follows to fit.
+    pub fn ripple_trim(&mut self, clips: &[Place], edge: Edge, by: Frame, except: &[String]) -> Result<()> {
+        let rewrite = |&place: &Place| {
+            let mut clip = self.trimmed(self.clip(place), edge, by)?;
+            clip.start = self.clip(place).start;
+            Ok((place, Some(clip)))
+        };
+        let (rewrites, at) = (clips.iter().map(rewrite).collect::<Result<_>>()?, self.clip(clips[0]).edge(edge));
+        match edge {
+            Edge::End => self.slide(rewrites, at, by, except),
+            Edge::Start => self.slide(rewrites, at + by.max(Frame::ZERO), -by, except),
+        }
+    }
+
     /// `clip` in the same place, showing frames that lie `by` later in its source.
     pub fn slipped(&self, clip: &Clip, by: Frame) -> Result<Clip> {
+        self.ensure_not_remapped(clip)?;
         self.ensure_spare(clip, Edge::Start, -by)?;
         self.ensure_spare(clip, Edge::End, by)?;
         let mut clip = clip.clone();
@@ -55,7 +70,7 @@ impl Editor<'_> {
         ensure!(
             self.project.timing(clip) != Timing::Remapped,
             UnsupportedEdit,
-            "{} has a time remap, which sets its speed; change that in Kdenlive",
+            "{} has a time remap, which sets its speed and its frames; change that in Kdenlive",
             clip.id
         );
         Ok(())

@@ -62,15 +62,19 @@ impl ServerHandler for Server {
         let tool =
             tool.ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {:.60}", request.name), None))?;
         let (runtime, token) = (tokio::runtime::Handle::current(), context.meta.get_progress_token());
+        let (peer, cancelled) = (context.peer, context.ct);
         let notify = move |status: &JobStatus| {
             if let Some(token) = token.clone() {
                 let mut progress = ProgressNotificationParam::new(token, status.progress).with_total(1.0);
                 progress.message = status.seconds_left.map(|seconds| format!("about {seconds} s left"));
                 // A client that has gone needs no progress.
-                let _ = runtime.block_on(context.peer.notify_progress(progress));
+                let _ = runtime.block_on(peer.notify_progress(progress));
             }
         };
-        let result = match tool.run(self.0.clone(), request.arguments.unwrap_or_default(), notify).await {
+        let outcome = cancelled
+            .run_until_cancelled(tool.run(self.0.clone(), request.arguments.unwrap_or_default(), notify))
+            .await;
+        let result = match outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))? {
             // Some clients show the model only the text, and some only the structure.
             Ok(Reply::Json(json)) => {
                 let structured = serde_json::from_str(&json).ok();

@@ -11,6 +11,7 @@ use symphonia::core::formats::{FormatReader, Track};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 
+use super::edit_list::EditList;
 use super::ffprobe::Report;
 use crate::error::{Result, error};
 use crate::program::{Cancel, Program, Programs, Run};
@@ -29,7 +30,7 @@ pub(super) struct Layout {
 /// Takes interleaved samples, from -1 to 1.
 pub(super) type Sink<'a> = &'a mut (dyn FnMut(Layout, &[f32]) + Send);
 
-/// `stream` is the container's number for the stream, or none for the first that has sound.
+/// For what is no plain [`Wav`]. `stream` is the container's number for the stream, or none for the first that has sound.
 pub(super) fn decode(
     programs: &Programs,
     file: &Confined,
@@ -38,13 +39,10 @@ pub(super) fn decode(
     sink: Sink,
 ) -> Result<()> {
     let damaged = |cause: &dyn std::error::Error| error!(InvalidAudio, "{file} cannot be decoded: {cause}");
-    if let Some(wav) = Wav::open(file)? {
-        return wav.stream(cancel, sink).map_err(|cause| damaged(&cause)).and_then(|()| cancel.check());
-    }
     let Some((mut decoder, mut demuxed)) = Demuxed::open(file, stream)?.and_then(|it| Some((it.decoder()?, it))) else {
         return through_ffmpeg(programs, file, stream, cancel, sink);
     };
-    let (mut samples, mut layout) = (Vec::new(), None);
+    let (mut samples, mut fed) = (Vec::new(), None);
     loop {
         cancel.check()?;
         let packet = match demuxed.next_packet() {
@@ -53,29 +51,33 @@ pub(super) fn decode(
             Err(DecodeError::IoError(cause)) if cause.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(cause) => return Err(damaged(&cause)),
         };
-        match (decoder.decode(&packet), layout) {
-            (Ok(audio), _) => {
-                let own = Layout { rate: audio.spec().rate(), channels: audio.spec().channels().count() };
-                // Sound that starts after the picture is that much later in the clip.
-                if layout.replace(own).is_none() {
-                    feed_silence(demuxed.samples(packet.pts.get().max(0) as u64), own, sink);
-                }
-                samples.resize(audio.samples_interleaved(), 0.0);
-                audio.copy_to_slice_interleaved(&mut samples);
-                sink(own, &samples);
-            }
-            // A damaged packet still takes its time.
-            (Err(DecodeError::DecodeError(_)), Some(layout)) => {
-                feed_silence(demuxed.samples(packet.dur.get()), layout, sink)
-            }
+        let audio = match (decoder.decode(&packet), fed) {
+            (Ok(audio), _) => audio,
+            // The next packet's time makes up for a damaged one.
+            (Err(DecodeError::DecodeError(_)), Some(_)) => continue,
             (Err(_), None) => return through_ffmpeg(programs, file, stream, cancel, sink),
             (Err(cause), _) => return Err(damaged(&cause)),
+        };
+        let layout = Layout { rate: audio.spec().rate(), channels: audio.spec().channels().count().max(1) };
+        samples.resize(audio.samples_interleaved(), 0.0);
+        audio.copy_to_slice_interleaved(&mut samples);
+
+        // Each packet goes where its time says: after silence if it is late, and cut if it is before the start.
+        let (fed, due) =
+            (fed.get_or_insert(0), (demuxed.start_seconds(&packet) * f64::from(layout.rate)).round() as i64);
+        if due - *fed > i64::from(layout.rate / 50) {
+            feed_silence((due - *fed) as u64, layout, sink);
+            *fed = due;
         }
+        let hidden = if *fed == 0 { (due.min(0).unsigned_abs() as usize).saturating_mul(layout.channels) } else { 0 };
+        let heard = samples.get(hidden..).unwrap_or_default();
+        *fed += (heard.len() / layout.channels) as i64;
+        sink(layout, heard);
     }
 }
 
 fn feed_silence(samples: u64, layout: Layout, sink: Sink) {
-    const LONGEST_SECONDS: u64 = 60;
+    const LONGEST_SECONDS: u64 = 600;
     let one = vec![0.0; layout.channels];
     (0..samples.min(LONGEST_SECONDS * u64::from(layout.rate))).for_each(|_| sink(layout, &one));
 }
@@ -149,7 +151,16 @@ impl Wav {
         Ok(read())
     }
 
-    fn stream(self, cancel: &Cancel, sink: Sink) -> io::Result<()> {
+    /// Only one of `count` parts, each a whole number of `unit` samples in every channel.
+    pub fn part(mut self, index: u64, count: u64, unit: u64) -> io::Result<Self> {
+        let unit = unit * u64::from(self.spec.channels) * u64::from(self.spec.bits_per_sample / 8);
+        let size = self.data.limit().div_ceil(count).next_multiple_of(unit.max(1));
+        self.data.get_mut().seek_relative((index * size) as i64)?;
+        self.data.set_limit(self.data.limit().saturating_sub(index * size).min(size));
+        Ok(self)
+    }
+
+    pub fn stream(self, cancel: &Cancel, sink: Sink) -> io::Result<()> {
         const FULL: f32 = 1.0 / (1_u32 << 31) as f32;
         let (data, layout) = (self.data, Layout { rate: self.spec.sample_rate, channels: self.spec.channels.into() });
         match (self.spec.sample_format, self.spec.bits_per_sample) {
@@ -167,6 +178,9 @@ pub(super) struct Demuxed {
     pub track: Track,
     pub codec: AudioCodecId,
     pub rate: u32,
+    pub edits: Option<EditList>,
+    /// The time of the file's first packet, of any stream, in seconds.
+    pub origin: Option<f64>,
     reader: Box<dyn FormatReader>,
 }
 
@@ -181,7 +195,15 @@ impl Demuxed {
                 Some((index, track.clone(), parameters.codec, parameters.sample_rate.filter(|rate| *rate > 0)?))
             });
             let (stream, track, codec, rate) = sounds.min_by_key(|(index, ..)| Some(*index) != stream)?;
-            Some(Self { stream, track, codec, rate, reader })
+            Some(Self {
+                stream,
+                track,
+                codec,
+                rate,
+                edits: EditList::read(&file.open().ok()?, stream),
+                origin: None,
+                reader,
+            })
         }))
     }
 
@@ -192,11 +214,28 @@ impl Demuxed {
 
     pub fn next_packet(&mut self) -> Result<Option<Packet>, DecodeError> {
         loop {
-            match self.reader.next_packet()? {
-                Some(packet) if packet.track_id != self.track.id => {}
-                packet => return Ok(packet),
+            let Some(packet) = self.reader.next_packet()? else { return Ok(None) };
+            if self.origin.is_none() {
+                let track = self.reader.tracks().iter().find(|track| track.id == packet.track_id);
+                self.origin = track
+                    .and_then(|track| track.time_base?.calc_time(packet.pts))
+                    .map(|time| time.as_secs_f64().max(0.0));
+            }
+            if packet.track_id == self.track.id {
+                return Ok(Some(packet));
             }
         }
+    }
+
+    /// When a packet's decoded sound is heard, from the start of the clip.
+    fn start_seconds(&self, packet: &Packet) -> f64 {
+        let edits = self.edits.unwrap_or(EditList { delay: -self.origin.unwrap_or(0.0), ..EditList::default() });
+        let ticks = packet.pts.get() as f64 + packet.trim_start.get() as f64 - edits.skipped as f64;
+        let tick = self
+            .track
+            .time_base
+            .map_or(1.0 / f64::from(self.rate), |base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
+        ticks * tick + edits.delay
     }
 
     /// A time in the stream's own ticks, as samples.

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use ebur128::{EbuR128, Mode};
 
 use super::Analyst;
-use super::decode::{Layout, decode};
+use super::cores::{cores, on_all_cores};
+use super::decode::{Layout, Wav, decode};
 use super::threshold::silence_threshold;
 use crate::error::Result;
 use crate::store::Confined;
 
 pub(super) const CELLS_PER_SECOND: u32 = 100;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Measure {
     /// The mean square of all channels, without any constant offset.
     Power,
@@ -37,17 +38,41 @@ pub(super) struct Envelope {
 impl Analyst<'_> {
     pub(super) fn envelope(&self, file: &Confined, stream: Option<usize>, measure: Measure) -> Result<Arc<Envelope>> {
         self.media.envelopes.get(file, (measure, stream), || {
-            let mut meter = None;
-            decode(&self.media.programs, file, stream, self.cancel, &mut |layout, samples| {
-                meter.get_or_insert_with(|| Meter::new(layout, measure)).feed(samples);
-            })?;
-            let (cells, cells_per_second) =
-                meter.map_or((Vec::new(), 1.0), |meter: Meter| (meter.cells, meter.cells_per_second));
+            let meters = self.meters(file, stream, measure)?;
+            self.job.cancel.check()?;
+            let cells_per_second = meters.first().map_or(1.0, |meter| meter.cells_per_second);
+            let cells: Vec<_> = meters.into_iter().flat_map(|meter| meter.cells).collect();
             let threshold = if measure == Measure::Power { silence_threshold(&cells) } else { 0.0 };
             let bytes = size_of_val(&*cells);
             Ok((Envelope { cells, cells_per_second, threshold }, bytes))
         })
     }
+
+    /// In order of time. Copying a WAV out of the system's cache is most of its cost, so cores share it.
+    fn meters(&self, file: &Confined, stream: Option<usize>, measure: Measure) -> Result<Vec<Meter>> {
+        let (programs, cancel) = (&self.media.programs, &self.job.cancel);
+        let parts: Vec<_> = (0..if Wav::open(file)?.is_some() { cores() as u64 } else { 1 }).collect();
+        let meters = on_all_cores(&parts, |&part| {
+            let mut meter = None;
+            let mut sink =
+                |layout, samples: &[f32]| meter.get_or_insert_with(|| Meter::new(layout, measure)).feed(samples);
+            match Wav::open(file)? {
+                Some(wav) => {
+                    let unit = cell_frames(wav.spec.sample_rate).into();
+                    let streamed =
+                        wav.part(part, parts.len() as u64, unit).and_then(|wav| wav.stream(cancel, &mut sink));
+                    streamed.map_err(|cause| file.failure(cause))?;
+                }
+                None => decode(programs, file, stream, cancel, &mut sink)?,
+            }
+            Ok(meter)
+        });
+        meters.into_iter().filter_map(Result::transpose).collect()
+    }
+}
+
+fn cell_frames(rate: u32) -> u32 {
+    (rate / CELLS_PER_SECOND).max(1)
 }
 
 struct Meter {
@@ -62,7 +87,7 @@ struct Meter {
 
 impl Meter {
     fn new(Layout { rate, channels }: Layout, measure: Measure) -> Self {
-        let frames = (rate / CELLS_PER_SECOND).max(1);
+        let frames = cell_frames(rate);
         Self {
             cells: Vec::new(),
             cells_per_second: f64::from(rate) / f64::from(frames),

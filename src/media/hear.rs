@@ -1,11 +1,12 @@
 //! From sources' envelopes to the timeline's, through trims, speed and nesting.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Analyst;
 use super::envelope::{CELLS_PER_SECOND, Cell, Envelope, Measure};
-use crate::error::{Result, bail, ensure};
-use crate::project::{Clip, SourceKind, Track, TrackKind};
+use crate::error::{Result, ensure, error};
+use crate::project::{Clip, Sequence, SourceKind, Track, TrackKind};
 use crate::time::Frame;
 
 const LONGEST_HOURS: f64 = 24.0;
@@ -42,7 +43,7 @@ impl Analyst<'_> {
         self.mix(&[track], hearing, 0, &mut |clip, cells| {
             each(clip, cells);
             done += 1.0;
-            (self.progress)(done / track.clips.len() as f64);
+            self.job.report(done / track.clips.len() as f64);
         })
     }
 
@@ -80,7 +81,7 @@ impl Analyst<'_> {
     }
 
     pub(super) fn hear_clip(&self, clip: &Clip, hearing: Hearing, depth: usize) -> Result<Vec<Cell>> {
-        self.cancel.check()?;
+        self.job.cancel.check()?;
         let (fps, envelope) = (self.project.fps(), self.source_envelope(clip, hearing, depth)?);
         ensure!(
             fps.seconds(clip.length()) <= LONGEST_HOURS * 3600.0,
@@ -114,22 +115,34 @@ impl Analyst<'_> {
         Ok(self.cells(clip.start, clip.end()).map(cell).collect())
     }
 
-    fn source_envelope(&self, clip: &Clip, hearing: Hearing, depth: usize) -> Result<std::sync::Arc<Envelope>> {
-        if let Some(sequence) = self.project.sequence(clip.source) {
-            ensure!(depth < DEEPEST_NESTING, InputLimit, "sequences nest deeper than {DEEPEST_NESTING} levels");
-            let heard: Vec<_> =
-                sequence.tracks.iter().filter(|it| it.kind == TrackKind::Audio && !it.is_muted()).collect();
-            // Its cells are multiples of their thresholds already, so undo what the caller will do again.
-            let mut cells = self.mix(&heard, hearing, depth + 1, &mut |_, _| {})?;
-            if let Hearing::Sound { threshold: Some(threshold) } = hearing {
-                cells.iter_mut().for_each(|cell| cell.power *= threshold);
-            }
-            return Ok(Envelope { cells, cells_per_second: CELLS_PER_SECOND.into(), threshold: 1.0 }.into());
-        }
-        let Some(source) = self.project.source(clip.source).filter(|source| source.kind() == SourceKind::Media) else {
-            bail!(InvalidAudio, "{} is not from an audio or video file, so it cannot be listened to", clip.id);
-        };
+    fn source_envelope(&self, clip: &Clip, hearing: Hearing, depth: usize) -> Result<Arc<Envelope>> {
         let measure = if matches!(hearing, Hearing::Loudness) { Measure::Loudness } else { Measure::Power };
-        self.envelope(&self.locator.require(&source.resource())?, self.project.audio_stream(clip), measure)
+        let stream = self.project.audio_stream(clip);
+        let key = (clip.source, (measure, stream));
+        if let Some(envelope) = self.heard.borrow().get(&key) {
+            return Ok(envelope.clone());
+        }
+        let envelope = match self.project.sequence(clip.source) {
+            Some(sequence) => self.sequence_envelope(sequence, hearing, depth)?.into(),
+            None => {
+                let source = self.project.source(clip.source).filter(|source| source.kind() == SourceKind::Media);
+                let source = source.ok_or_else(|| {
+                    error!(InvalidAudio, "{} is not from an audio or video file, so it cannot be listened to", clip.id)
+                })?;
+                self.envelope(&self.locator.require(&source.resource())?, stream, measure)?
+            }
+        };
+        Ok(self.heard.borrow_mut().entry(key).or_insert(envelope).clone())
+    }
+
+    fn sequence_envelope(&self, sequence: &Sequence, hearing: Hearing, depth: usize) -> Result<Envelope> {
+        ensure!(depth < DEEPEST_NESTING, InputLimit, "sequences nest deeper than {DEEPEST_NESTING} levels");
+        let heard: Vec<_> = sequence.tracks.iter().filter(|it| it.kind == TrackKind::Audio && !it.is_muted()).collect();
+        // Its cells are multiples of their thresholds already, so undo what the caller will do again.
+        let mut cells = self.mix(&heard, hearing, depth + 1, &mut |_, _| {})?;
+        if let Hearing::Sound { threshold: Some(threshold) } = hearing {
+            cells.iter_mut().for_each(|cell| cell.power *= threshold);
+        }
+        Ok(Envelope { cells, cells_per_second: CELLS_PER_SECOND.into(), threshold: 1.0 })
     }
 }

@@ -1,7 +1,9 @@
 //! What is in media files: their lengths, their pauses, their loudness and their scenes.
 
 mod cache;
+mod cores;
 mod decode;
+mod edit_list;
 mod envelope;
 mod ffprobe;
 mod hear;
@@ -11,21 +13,31 @@ mod scenes;
 mod silence;
 mod threshold;
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use cores::on_all_cores;
 pub use ffprobe::duration_seconds;
 pub use loudness::Loudness;
 pub use probe::MediaType;
 pub use silence::PauseRules;
 
 use self::cache::Cache;
-use self::envelope::Envelope;
-use crate::program::{Cancel, Programs};
-use crate::project::Project;
+use self::envelope::{Envelope, Measure};
+use crate::jobs::Job;
+use crate::program::Programs;
+use crate::project::{Project, SourceId};
 use crate::store::Locator;
+
+/// What is measured, and of which stream.
+type Reading = (Measure, Option<usize>);
 
 /// The programs, and what has been learnt of each file.
 pub struct Media {
     pub programs: Programs,
-    envelopes: Cache<(envelope::Measure, Option<usize>), Envelope>,
+    envelopes: Cache<Reading, Envelope>,
     scenes: Cache<(), Vec<scenes::Change>>,
 }
 
@@ -37,10 +49,16 @@ impl Media {
 
 /// Analyses the clips of one revision of one project.
 pub struct Analyst<'a> {
-    pub media: &'a Media,
-    pub project: &'a Project,
-    pub locator: &'a Locator,
-    pub cancel: &'a Cancel,
-    /// Told the share of a track's clips that is done.
-    pub progress: &'a dyn Fn(f64),
+    media: &'a Media,
+    project: &'a Project,
+    locator: &'a Locator,
+    job: &'a Job,
+    /// Many clips share a source, and a nested sequence is costly to mix.
+    heard: RefCell<FxHashMap<(SourceId, Reading), Arc<Envelope>>>,
+}
+
+impl<'a> Analyst<'a> {
+    pub fn new(media: &'a Media, project: &'a Project, locator: &'a Locator, job: &'a Job) -> Self {
+        Self { media, project, locator, job, heard: RefCell::default() }
+    }
 }

@@ -4,7 +4,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3};
+use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error as DecodeError;
 
 use super::Media;
@@ -133,16 +133,19 @@ fn count_samples(demuxed: &mut Demuxed) -> Result<u64, String> {
     // Matroska counts in milliseconds, so its packets' lengths are rounded, or missing.
     let counts_samples = demuxed.samples(demuxed.rate.into()) <= demuxed.rate.into();
     let (track, counted) = (&demuxed.track, demuxed.samples(if counts_samples { ticks } else { end }));
+    let before_start =
+        if counts_samples { 0 } else { (demuxed.origin.unwrap_or(0.0) * f64::from(demuxed.rate)) as u64 };
+    // A Matroska file's length is that of its longest stream, and may count from before its start.
+    let slack = if counts_samples { u64::from(demuxed.rate / 20) } else { u64::from(demuxed.rate) };
     let is_estimate = demuxed.codec == CODEC_ID_MP3 && track.delay.is_none();
     let promised = track.duration.map(|ticks| demuxed.samples(ticks.get())).or(track.num_frames);
-    if let Some(promised) =
-        promised.filter(|promised| !is_estimate && counted + u64::from(demuxed.rate / 20) < *promised)
-    {
+    if let Some(promised) = promised.filter(|promised| !is_estimate && counted + slack < *promised) {
         return Err(format!("it is cut short or damaged: {counted} of its {promised} samples are there"));
     }
-    // An AAC encoder's warm-up is in the packets, but players skip it.
-    let warm_up = if demuxed.codec == CODEC_ID_AAC { 1024 } else { 0 };
-    Ok(counted.min(promised.unwrap_or(counted)).saturating_sub(warm_up))
+    let edits = demuxed.edits.unwrap_or_default();
+    let present =
+        counted.min(promised.unwrap_or(counted)).saturating_sub(before_start + demuxed.samples(edits.skipped));
+    Ok(edits.seconds.map_or(present, |seconds| present.min((seconds * f64::from(demuxed.rate)).round() as u64)))
 }
 
 /// An Ogg file has no length in its header, but its last page is whole and says that it is the last.

@@ -32,7 +32,7 @@ impl Analyst<'_> {
             let scene = |offset: i32| times.partition_point(|seconds| *seconds <= clock(f64::from(offset) + 0.5));
             let inside = (1..clip.length().0).filter(|&offset| scene(offset) != scene(offset - 1));
             cuts.extend(inside.map(|offset| clip.start + Frame(offset)));
-            (self.progress)((index + 1) as f64 / track.clips.len() as f64);
+            self.job.report((index + 1) as f64 / track.clips.len() as f64);
         }
         cuts.sort_unstable();
         cuts.dedup();
@@ -52,7 +52,7 @@ impl Analyst<'_> {
             }
             Ok(())
         };
-        run.words(&format!("-map 0:V:0 -vf {filters} -f null -")).until(self.cancel).stream(read, |_| {})?;
+        run.words(&format!("-map 0:V:0 -vf {filters} -f null -")).until(&self.job.cancel).stream(read, |_| {})?;
         let bytes = size_of_val(&*changes);
         Ok((changes, bytes))
     }

@@ -58,6 +58,7 @@ pub struct Run<'a> {
     folder: Option<&'a Path>,
     limit: Option<Duration>,
     cancel: Cancel,
+    stalled: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl<'a> Run<'a> {
@@ -69,6 +70,7 @@ impl<'a> Run<'a> {
             folder: None,
             limit: None,
             cancel: Cancel::default(),
+            stalled: &|| false,
         }
     }
 
@@ -104,6 +106,11 @@ impl<'a> Run<'a> {
         Self { cancel: cancel.clone(), ..self }
     }
 
+    /// Ends it as soon as `stalled` says so.
+    pub fn unless(self, stalled: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self { stalled, ..self }
+    }
+
     /// All that it prints on standard output, up to a bound.
     pub fn output(self) -> Result<Vec<u8>> {
         let mut output = Vec::new();
@@ -121,7 +128,7 @@ impl<'a> Run<'a> {
         let failed = |cause: io::Error| error!(ProgramFailed, "{name}: {cause}");
         let mut child = self.spawn().map_err(failed)?;
         let (stdout, stderr, started) = (child.stdout.take(), child.stderr.take(), Instant::now());
-        let overdue = || self.limit.is_some_and(|limit| started.elapsed() > limit);
+        let overdue = || self.limit.is_some_and(|limit| started.elapsed() > limit) || (self.stalled)();
         std::thread::scope(|scope| {
             let reader = scope.spawn(|| stdout.map_or(Ok(()), read));
             let watcher = scope.spawn(|| stderr.map(|stderr| last_lines(stderr, watch)));

@@ -68,7 +68,7 @@ impl fmt::Display for ParameterKind {
             Self::Number { min: Some(min), .. } => write!(f, "a number of at least {min}"),
             Self::Number { max: Some(max), .. } => write!(f, "a number of at most {max}"),
             Self::Number { .. } => f.write_str("a number"),
-            Self::Numbers => f.write_str("2 to 5 numbers in a string, with spaces between them"),
+            Self::Numbers => f.write_str("numbers in a string, with spaces between them and any opacity from 0 to 1"),
             Self::Switch => f.write_str("true or false"),
             Self::Choice(choices) => write!(f, "one of {}", choices.join(", ")),
             Self::File => f.write_str("the path of a file under the roots"),

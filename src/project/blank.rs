@@ -52,7 +52,7 @@ impl Project {
             .with_child(wrapper.with_child(pointer("track")));
 
         let read = |xml| Self::read(xml, XmlLimits::default(), side_files);
-        let mut trackless = read(format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}", root.to_xml()))?;
+        let mut trackless = read(format!("<?xml version=\"1.0\" encoding=\"utf-8\"?>\n{}", root.to_xml()).into())?;
         trackless.sequences[0].tracks = TRACKS.map(|kind| Track::new(kind, &mut trackless.ids)).into();
         read(trackless.write(side_files.project_name(), &str::to_owned).xml)
     }

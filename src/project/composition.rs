@@ -87,7 +87,7 @@ impl Composition {
     }
 
     /// Follows a cut; false if nothing of it is left.
-    pub fn retime(&mut self, map: &TimeMap, fps: Fps) -> bool {
+    pub(super) fn retime(&mut self, map: &TimeMap, fps: Fps) -> bool {
         let Some(range) = map.span(self.range) else { return false };
         if map.whole(self.range).is_none() {
             Keyframes::of(&self.transition, self.range.length(), fps)

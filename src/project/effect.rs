@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::animation::{Animation, Keyframes};
 use super::assets::{Definition, Setting};
+use super::fade::Fade;
 use super::mlt::Properties;
 use crate::time::{Fps, Frame, Range, TimeMap};
 use crate::xml::{Element, Node};
@@ -73,7 +74,7 @@ impl Effect {
 
     /// Follows a cut of the track or sequence, `length` frames long, that it is on.
     fn retimed(mut self, map: &TimeMap, length: Frame, fps: Fps) -> Option<Self> {
-        let own = self.0.span(fps).filter(|span| span.start > Frame::ZERO || self.0.flag(ZONE));
+        let own = self.0.span(fps).filter(|_| !runs_throughout(&self.0, length, fps));
         let Some(old) = own.filter(|span| !span.is_empty()) else {
             Keyframes::of(&self.0, length, fps).retime(&mut self.0, map);
             return Some(self);
@@ -126,12 +127,17 @@ pub(super) fn retime_effects(host: &mut Element, map: &TimeMap, length: Frame, f
     host.set_effects(effects.collect());
 }
 
-/// Keeps the effects that run to the end of a track or sequence running to its new end.
-pub(super) fn extend_effects(host: &mut Element, length: Frame, fps: Fps) {
+/// Whether a filter's span only says "all of" a track or sequence of this length.
+fn runs_throughout(filter: &Element, length: Frame, fps: Fps) -> bool {
+    let covers = filter.span(fps).is_some_and(|span| span.start == Frame::ZERO && span.end >= length);
+    covers && !filter.flag(ZONE) && Fade::of(filter, fps).is_none()
+}
+
+/// Keeps the effects that ran to the old end of a track or sequence running to its new end.
+pub(super) fn extend_effects(host: &mut Element, old: Frame, new: Frame, fps: Fps) {
     host.update_children("filter", |filter| {
-        let runs_from_start = filter.span(fps).is_some_and(|span| span.start == Frame::ZERO);
-        if runs_from_start && is_effect(filter.node()) && !filter.flag(ZONE) {
-            filter.set_time("out", (length - Frame::ONE).max(Frame::ZERO), fps);
+        if is_effect(filter.node()) && runs_throughout(filter, old, fps) {
+            filter.set_time("out", (new - Frame::ONE).max(Frame::ZERO), fps);
         }
     });
 }

@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Project;
 use super::animation::Keyframes;
 use super::clip::Clip;
 use super::effect::{Effect, EffectHost};
 use super::mlt::Properties;
 use super::track::TrackKind;
-use crate::time::{Fps, Frame, Range};
+use crate::time::{Fps, Frame, Range, decimal};
 use crate::xml::Element;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -101,14 +102,21 @@ impl Clip {
         effects.splice(index..index, fade.placed(effect, wanted.length, self.shown, fps));
         self.set_effects(effects);
     }
+}
 
+impl Project {
     /// Makes a picture's fade, if there is one, go to transparent or to black.
-    pub fn set_fade_transparent(&mut self, edge: Edge, transparent: bool) {
+    pub fn set_fade_transparent(&self, clip: &mut Clip, edge: Edge, transparent: bool) {
         let (name, _, _, [_, (level, curve), (alpha, full)]) = Fade::recipe(TrackKind::Video, edge);
-        let (moving, still) = if transparent { (alpha, level) } else { (level, alpha) };
-        self.entry.update_children("filter", |filter| {
-            if filter.asset() == name && filter.property(moving).is_none_or(|value| !value.contains('=')) {
-                filter.set(moving, curve);
+        // Before version 1.03 an alpha of -1 says so, and Kdenlive's upgrade reads nothing else.
+        let is_old = decimal(self.version()).is_some_and(|version| version < 1.03);
+        let (moving, still) = if transparent && !is_old { (alpha, level) } else { (level, alpha) };
+        let full = if transparent && is_old { "-1" } else { full };
+        clip.entry.update_children("filter", |filter| {
+            if filter.asset() == name {
+                if filter.property(moving).is_none_or(|value| !value.contains('=')) {
+                    filter.set(moving, curve);
+                }
                 filter.set(still, full);
             }
         });

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::ids::{GuideId, Ids};
 use super::mlt::json_text;
-use crate::time::{Frame, Range, TimeMap};
+use crate::time::{Frame, Range};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Guide {
@@ -61,11 +61,10 @@ impl Guide {
     }
 
     /// Kdenlive keeps one guide a frame, so those that meet are merged and no text is lost.
-    pub(super) fn retime_all(guides: &Vector<Self>, map: &TimeMap) -> Vector<Self> {
+    pub(super) fn retime_all(guides: &Vector<Self>, place: impl Fn(Range) -> Range) -> Vector<Self> {
         let mut moved: Vec<Self> = Vec::with_capacity(guides.len());
         for guide in guides {
-            let start = map.frame(guide.range.start);
-            let range = map.span(guide.range).unwrap_or(Range::new(start, start));
+            let range = place(guide.range);
             match moved.last_mut().filter(|last| last.range.start == range.start) {
                 Some(last) => last.absorb(guide, range),
                 None => moved.push(Self { range, ..guide.clone() }),

@@ -19,15 +19,9 @@ pub trait Properties<'a>: Copy {
 
     /// Several properties in one pass. As in MLT, an attribute counts as one, and the last one wins.
     fn properties<const N: usize>(self, names: [&str; N]) -> [Option<Cow<'a, str>>; N] {
-        let mut values = [const { None }; N];
-        let slot = |found: &str| names.iter().position(|name| *name == found);
-        for (name, value) in self.into_node().attributes() {
-            if let Some(slot) = slot(name) {
-                values[slot] = Some(value);
-            }
-        }
+        let mut values = self.into_node().attribute_values(names);
         for (name, node) in self.property_nodes() {
-            if let Some(slot) = slot(&name) {
+            if let Some(slot) = names.iter().position(|wanted| *wanted == name) {
                 values[slot] = Some(node.text());
             }
         }
@@ -63,8 +57,8 @@ pub trait Properties<'a>: Copy {
 
     /// The frames from `in` to `out`, if there is an `out`.
     fn span(self, fps: Fps) -> Option<Range> {
-        let out = self.time("out", fps)?;
-        Some(Range::inclusive(self.time("in", fps).unwrap_or_default(), out))
+        let [first, last] = self.into_node().attribute_values(["in", "out"]).map(|time| fps.parse(&time?));
+        Some(Range::inclusive(first.unwrap_or_default(), last?))
     }
 
     fn is_internal(self) -> bool {

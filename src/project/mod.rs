@@ -117,6 +117,12 @@ impl Project {
         self.sequences.iter().find(|sequence| sequence.id == id)
     }
 
+    /// Fewer than the XML elements that it takes to write, found without writing it.
+    pub fn least_elements(&self) -> usize {
+        let clips = self.sequences.iter().flat_map(|sequence| &sequence.tracks).map(|track| track.clips.len());
+        2 * clips.sum::<usize>() + 6 * self.bin.len()
+    }
+
     /// Whether no sequence has been edited.
     pub fn is_as_read(&self) -> bool {
         self.sequences == self.unedited().sequences

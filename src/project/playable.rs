@@ -1,6 +1,8 @@
 //! A copy of a project that `melt` may be given. MLT opens whatever a file names, so the copy has
 //! only what the sequence plays, only services that we know, and only absolute, checked paths.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{drawn_wipe, is_path, names_file};
@@ -61,7 +63,7 @@ pub trait Files {
 
 /// MLT XML, ready to be checked.
 pub struct Playable {
-    document: std::sync::Arc<Document>,
+    document: Arc<Document>,
     fps: Fps,
 }
 
@@ -73,7 +75,7 @@ impl Project {
 }
 
 impl Playable {
-    pub fn parse(xml: String, limits: XmlLimits, fps: Fps) -> Result<Self> {
+    pub fn parse(xml: Arc<String>, limits: XmlLimits, fps: Fps) -> Result<Self> {
         Ok(Self { document: Document::parse(xml, limits)?, fps })
     }
 

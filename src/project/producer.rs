@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::animation::Animation;
 use super::ids::SourceId;
 use super::mlt::Properties;
 use super::source::SourceKind;
@@ -26,6 +27,8 @@ pub(super) struct Producer {
     pub kind: SourceKind,
     pub length: Option<Frame>,
     pub timing: Timing,
+    /// Whether it gives neither picture nor sound.
+    pub disabled: bool,
     pub element: Element,
 }
 
@@ -47,7 +50,7 @@ impl Producer {
     }
 
     pub fn with_identity(element: &Element, fps: Fps) -> (Self, Identity<'_>) {
-        let [service, length, speed, resource, control, sequence, number] = element.properties([
+        let [service, length, speed, resource, control, sequence, number, silent, dark] = element.properties([
             "mlt_service",
             "length",
             "warp_speed",
@@ -55,6 +58,8 @@ impl Producer {
             CONTROL_UUID,
             SEQUENCE_UUID,
             BIN_ID,
+            NO_SOUND,
+            NO_PICTURE,
         ]);
         let is_tractor = element.node().name() == "tractor";
         let kind =
@@ -67,7 +72,8 @@ impl Producer {
         };
         let length = length.and_then(|length| fps.parse(&length)).or_else(|| Some(element.span(fps)?.end));
         let identity = if is_tractor { [sequence, number, None] } else { [control, number, resource] };
-        let producer = Self { source: None, kind, length, timing, element: element.clone() };
+        let disabled = [silent, dark].iter().all(|flag| flag.as_deref() == Some("1"));
+        let producer = Self { source: None, kind, length, timing, disabled, element: element.clone() };
         (producer, identity.map(|key| key.filter(|key| !key.is_empty())))
     }
 
@@ -84,8 +90,11 @@ impl Producer {
         self.timing == Timing::Normal && (self.kind.is_endless() || self.kind == SourceKind::Sequence)
     }
 
-    pub fn is_disabled(&self) -> bool {
-        self.element.properties([NO_SOUND, NO_PICTURE]).iter().all(|flag| flag.as_deref() == Some("1"))
+    /// Source seconds at each of its frames, if it has a time remap.
+    pub fn remap(&self, fps: Fps) -> Option<Animation> {
+        let links = self.element.node().children_named("link").take_while(|_| self.timing == Timing::Remapped);
+        let mut maps = links.flat_map(|link| link.properties(["time_map", "map"]));
+        maps.find_map(|map| Animation::parse(&map?, self.length.unwrap_or_default(), fps))
     }
 
     pub fn set_resource(&mut self, path: &str) {
@@ -112,8 +121,8 @@ impl Producer {
         self.element.set_span(Range::at(Frame::ZERO, length), fps);
     }
 
-    /// A producer of the same media, `source_length` frames long, at another speed.
-    pub fn at_speed(&self, speed: f64, keep_pitch: bool, source_length: Frame, fps: Fps) -> Self {
+    /// A producer of the same media as the bin clip `original`, at another speed.
+    pub fn at_speed(&self, speed: f64, keep_pitch: bool, original: &Self, fps: Fps) -> Self {
         let [warped, resource] = self.element.properties(["warp_resource", "resource"]);
         let path = warped.or(resource).unwrap_or_default().into_owned();
         let mut copy = Self { element: self.element.detached(), timing: Timing::Normal, ..self.clone() };
@@ -125,7 +134,7 @@ impl Producer {
         });
         element.rename("producer");
         if speed == 1.0 {
-            element.set("mlt_service", "avformat");
+            element.set("mlt_service", original.element.asset().trim_end_matches("-novalidate"));
             element.set("resource", &path);
         } else {
             copy.timing = Timing::Speed(speed);
@@ -135,7 +144,7 @@ impl Producer {
             element.set("warp_resource", &path);
             element.set("warp_pitch", u8::from(keep_pitch));
         }
-        copy.set_length(source_length.scaled(speed.abs().recip()), fps);
+        copy.set_length(original.length.unwrap_or_default().scaled(speed.abs().recip()), fps);
         copy
     }
 }

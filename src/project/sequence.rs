@@ -11,6 +11,7 @@ use super::ids::{ClipId, GroupId, Id, SourceId, TrackId};
 use super::mlt::Properties;
 use super::subtitles::Subtitles;
 use super::track::{Track, TrackKind};
+use crate::error::Result;
 use crate::time::{Fps, Frame, Range, TimeMap};
 use crate::xml::Element;
 
@@ -130,15 +131,31 @@ impl Sequence {
 
     /// Moves all that is timed but on no track: master effects, guides, subtitles, zone and playhead.
     /// Call it before the clips move.
-    pub fn retime_overlays(&mut self, map: &TimeMap, fps: Fps) -> crate::error::Result<()> {
+    pub fn retime_overlays(&mut self, map: &TimeMap, fps: Fps) -> Result<()> {
         let length = self.duration();
         retime_effects(&mut self.tractor, map, length, fps);
-        self.guides = Guide::retime_all(&self.guides, map);
+        self.guides = Guide::retime_all(&self.guides, |old| {
+            map.span(old).unwrap_or(Range::at(map.frame(old.start), Frame::ZERO))
+        });
         self.playhead = self.playhead.map(|frame| map.frame(frame));
         self.zone = self.zone.map(|zone| {
             map.span(zone).unwrap_or_else(|| Range::at(map.frame(zone.start), zone.length().min(Frame::ONE)))
         });
-        self.subtitles.retime(map)
+        self.subtitles.retime(|old| map.span(old))
+    }
+
+    /// Spreads the guides and subtitles of `old` over `length` frames from its start.
+    pub fn stretch_marks(&mut self, old: Range, length: Frame) -> Result<()> {
+        let factor = length.as_f64() / old.length().as_f64();
+        let place =
+            |at: Frame| if old.start < at && at <= old.end { old.start + (at - old.start).scaled(factor) } else { at };
+        let start = |at: Frame| if old.contains(at) { place(at).min(old.start + length - Frame::ONE) } else { at };
+        let end =
+            |range: Range| if range.is_empty() { start(range.start) } else { place(range.end).max(start(range.start)) };
+        let mut guides = Guide::retime_all(&self.guides, |range| Range::new(start(range.start), end(range)));
+        guides.sort_by(|a, b| a.range.start.cmp(&b.range.start));
+        self.guides = Guide::retime_all(&guides, |range| range);
+        self.subtitles.retime(|range| Some(Range::new(start(range.start), end(range))))
     }
 }
 

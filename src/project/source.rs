@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Bound;
 
-use super::animation::Animation;
 use super::clip::{Clip, Lane};
 use super::ids::{ProducerId, SourceId};
 use super::mlt::{Properties, new_uuid};
@@ -218,6 +217,7 @@ impl Project {
         if let Some(number) = self.producer(clip.producer).element.property(BIN_ID) {
             clip.entry.set(BIN_ID, number);
         }
+        clip.entry.unset("kdenlive:audio_index");
         match self.sequence(source) {
             Some(sequence) => clip.entry.set("kdenlive:maxduration", sequence.played_length()),
             None => clip.entry.unset("kdenlive:maxduration"),
@@ -237,7 +237,7 @@ impl Project {
     }
 
     pub fn is_disabled(&self, clip: &Clip) -> bool {
-        self.producer(clip.producer).is_disabled()
+        self.producer(clip.producer).disabled
     }
 
     /// The container's number for the audio stream that `clip` plays, if the project names one.
@@ -249,9 +249,7 @@ impl Project {
     pub fn source_clock(&self, clip: &Clip) -> impl Fn(f64) -> f64 + use<> {
         let (producer, shown, fps) = (self.producer(clip.producer), clip.shown, self.fps());
         let (timing, length) = (producer.timing, producer.length.unwrap_or_default());
-        let mut maps =
-            producer.element.node().children_named("link").flat_map(|link| link.properties(["time_map", "map"]));
-        let remap = maps.find_map(|map| Animation::parse(&map?, length, fps));
+        let remap = producer.remap(fps);
         move |offset| {
             let frame = shown.start.as_f64() + offset;
             match (timing, &remap) {
@@ -272,6 +270,7 @@ impl Project {
         let producer = self.producer(clip.producer);
         match self.sequence(clip.source) {
             Some(sequence) if producer.timing == Timing::Normal => Some(sequence.played_length()),
+            _ if let Some(remap) = producer.remap(self.fps()) => remap.keys().last().map(|key| key.at + Frame::ONE),
             _ => producer.length.filter(|_| !producer.kind.is_endless()),
         }
     }
@@ -280,8 +279,7 @@ impl Project {
     pub fn set_speed(&mut self, clip: &mut Clip, speed: f64, keep_pitch: bool) {
         let (fps, old) = (self.fps(), self.producer(clip.producer));
         let old_speed = if let Timing::Speed(speed) = old.timing { speed } else { 1.0 };
-        let source_length = self.source(clip.source).map(Source::duration).unwrap_or_default();
-        let new = old.at_speed(speed, keep_pitch, source_length, fps);
+        let new = old.at_speed(speed, keep_pitch, self.producer(self.bin[&clip.source].producer), fps);
 
         let factor = (old_speed / speed).abs();
         let turns_round = (old_speed < 0.0) != (speed < 0.0);

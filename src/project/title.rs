@@ -40,6 +40,36 @@ pub(super) fn layout(producer: Node) -> Option<Arc<Document>> {
     Document::parse(producer.property(LAYOUT)?.into_owned(), XmlLimits::default()).ok()
 }
 
+fn longest_line(text: &str) -> u32 {
+    text.lines().map(|line| line.chars().count()).max().unwrap_or(0).max(1) as u32
+}
+
+/// The font size at which `text` is `width` wide; a letter is about two thirds as wide as it is high.
+fn size_to_fit(text: &str, width: u32) -> u32 {
+    (width * 3 / 2 / longest_line(text)).max(1)
+}
+
+/// Sets a box's text. Titles do not wrap, so a longer one that would leave the frame gets a smaller font.
+fn fill_box(item: &mut Element, text: &str, frame_width: u32) {
+    let number = |node: Node, name| crate::time::decimal(&node.attribute(name)?);
+    let left = item.node().children_named("position").find_map(|position| number(position, "x")).unwrap_or(0.0);
+    item.update_children("content", |content| {
+        let (node, frame_width) = (content.node(), f64::from(frame_width));
+        let right = left + number(node, "box-width").unwrap_or(0.0);
+        let room = match number(node, "alignment").unwrap_or(1.0) as u32 & 6 {
+            4 => (left + right).min(2.0 * frame_width - left - right),
+            2 => right,
+            _ => frame_width - left,
+        };
+        let fitting = size_to_fit(text, room.clamp(frame_width / 8.0, frame_width) as u32);
+        let overflows = number(node, "font-pixel-size").is_some_and(|size| size > fitting.into());
+        if overflows && longest_line(text) > longest_line(&node.text()) {
+            content.set_attribute("font-pixel-size", fitting);
+        }
+        content.set_text(text);
+    });
+}
+
 fn is_text(item: Node) -> bool {
     item.attribute("type").is_some_and(|kind| kind == "QGraphicsTextItem")
 }
@@ -61,9 +91,9 @@ impl Project {
     pub fn add_title(&mut self, text: &str, style: &TitleStyle, length: Frame) -> SourceId {
         let (width, height) = self.size();
         let lines = text.lines().count().max(1) as u32;
-        let longest = text.lines().map(|line| line.chars().count()).max().unwrap_or(0).max(1) as u32;
-        // Large, but inside the safe area: a letter is about two thirds as wide as it is high.
-        let fitting = (width.min(height) / 10).min(width * 27 / 20 / longest).min(height * 2 / 3 / lines).max(1);
+        // Large, but inside the safe area.
+        let fitting =
+            (width.min(height) / 10).min(size_to_fit(text, width * 9 / 10)).min(height * 2 / 3 / lines).max(1);
         let pixels = style.pixels.unwrap_or(fitting);
         let (box_width, box_height) = (width * 9 / 10, pixels * lines * 5 / 4);
         let spare = i64::from(height) - i64::from(box_height);
@@ -84,6 +114,8 @@ impl Project {
             .with_attribute("font-pixel-size", pixels)
             .with_attribute("font-weight", 400)
             .with_attribute("font-color", rgba(style.color))
+            .with_attribute("font-outline", pixels.div_ceil(24))
+            .with_attribute("font-outline-color", "0,0,0,255")
             .with_attribute("alignment", 4)
             .with_attribute("box-width", box_width)
             .with_attribute("box-height", box_height)
@@ -122,7 +154,7 @@ impl Project {
         root.update_children("item", |item| {
             if is_text(item.node()) {
                 if boxes == wanted {
-                    item.update_children("content", |content| content.set_text(text));
+                    fill_box(item, text, self.size().0);
                 }
                 boxes += 1;
             }

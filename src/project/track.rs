@@ -184,8 +184,10 @@ impl Track {
         self.clips.append(after);
     }
 
-    /// Moves the keyframes and zones of the track's own effects; call it before its clips move.
-    pub fn retime_effects(&mut self, map: &TimeMap, fps: Fps) {
+    /// Moves its compositions, and the keyframes and zones of its own effects. Call it before its clips move.
+    pub fn retime_own(&mut self, map: &TimeMap, fps: Fps) {
+        self.compositions =
+            self.compositions.iter().cloned().filter_map(|mut it| it.retime(map, fps).then_some(it)).collect();
         let length = self.duration();
         for host in std::iter::once(&mut self.service).chain(&mut self.playlists) {
             retime_effects(host, map, length, fps);

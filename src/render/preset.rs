@@ -53,7 +53,7 @@ impl Preset {
                 format!("{format} vn=1 video_off=1")
             }
         };
-        format!("{own} ar=48000 channels=2 real_time=-1")
+        format!("{own} ar=48000 channels=2")
     }
 }
 

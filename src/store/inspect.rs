@@ -1,6 +1,7 @@
 //! Judging a revision by the file that it would be: written, and read back as a stranger's would be.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -81,7 +82,7 @@ impl Store {
     pub fn validate(&self, session: &Session, project: &Project) -> Result<(Vec<MediaState>, Vec<Problem>)> {
         let name = session.file.name();
         let Written { xml, side_files } = session.write(project, name);
-        let reread = self.reread(project, xml.into(), name, &side_files)?;
+        let reread = self.reread(project, xml, name, &side_files)?;
         let problems = if project.is_as_read() { project } else { &reread }.source_problems().to_vec();
         Ok((session.media(project, &reread), problems))
     }
@@ -90,11 +91,11 @@ impl Store {
     pub(super) fn reread<'a>(
         &self,
         project: &'a Project,
-        xml: Cow<str>,
+        xml: Arc<String>,
         name: &str,
         side_files: &[(String, Vec<u8>)],
     ) -> Result<Cow<'a, Project>> {
-        if xml == project.source_text() && side_files.is_empty() {
+        if *xml == project.source_text() && side_files.is_empty() {
             return Ok(Cow::Borrowed(project));
         }
         let limit = self.limits.project_bytes;
@@ -104,7 +105,7 @@ impl Store {
             InputLimit,
             "the project has grown past {limit} bytes, so it could not be opened again; revert some edits"
         );
-        let reread = Project::read(xml.into_owned(), self.limits.xml(), &InMemory { name, files: side_files });
+        let reread = Project::read(xml, self.limits.xml(), &InMemory { name, files: side_files });
         reread.map(Cow::Owned).map_err(|error| error.within("the edited project could not be opened again"))
     }
 }

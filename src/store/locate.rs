@@ -62,6 +62,23 @@ fn forward(path: &str) -> String {
     if has_drive(path) || !path.contains('/') { path.replace('\\', "/") } else { path.to_owned() }
 }
 
+/// Whether a name is a slideshow's pattern, `shot%04d.png` or `.all.png`, that some file beside it fits.
+fn has_slides(pattern: &Confined) -> bool {
+    let name = pattern.name().split('?').next().unwrap_or_default();
+    let numbered = name
+        .split_once('%')
+        .and_then(|(head, rest)| Some((head, rest.trim_start_matches(char::is_numeric).strip_prefix('d')?)));
+    let fits = |found: &str| match numbered {
+        Some((head, tail)) => {
+            found.strip_prefix(head).and_then(|it| it.strip_suffix(tail)).is_some_and(|it| it.parse::<u64>().is_ok())
+        }
+        None => found.ends_with(&name[".all".len()..]),
+    };
+    let entries =
+        (numbered.is_some() || name.starts_with(".all.")).then(|| pattern.folder().open_folder().ok()?.entries().ok());
+    entries.flatten().is_some_and(|entries| entries.flatten().any(|entry| fits(&entry.file_name().to_string_lossy())))
+}
+
 pub enum Location {
     Present(Confined),
     Missing,
@@ -133,13 +150,7 @@ impl Locator {
 
     fn look(&self, path: &Path) -> Location {
         let Some(file) = self.roots.confine(path) else { return Location::Forbidden };
-        // A slideshow names a pattern, which is there if its folder is.
-        let numbered = file
-            .name()
-            .split_once('%')
-            .is_some_and(|(_, rest)| rest.trim_start_matches(char::is_numeric).starts_with('d'));
-        let is_slideshow = (numbered || file.name().starts_with(".all.")) && file.folder().open_folder().is_ok();
-        if file.is_file() || is_slideshow { Location::Present(file) } else { Location::Missing }
+        if file.is_file() || has_slides(&file) { Location::Present(file) } else { Location::Missing }
     }
 
     /// Kdenlive tries an absolute path of a moved project again at the matching new place.

@@ -1,6 +1,7 @@
 //! Files and sessions: the only layer that opens a user's path, and the only writer of files.
 
 mod inspect;
+mod job_folder;
 mod locate;
 mod open;
 mod publish;
@@ -14,10 +15,8 @@ mod token;
 
 use std::path::PathBuf;
 
-use cap_std::fs::Dir;
-use tempfile::TempDir;
-
 pub use inspect::MediaState;
+pub use job_folder::JobFolder;
 pub use locate::{Location, Locator, PathMap};
 pub use open::OnRecovery;
 pub use publish::publish;
@@ -30,7 +29,7 @@ pub use token::load_token;
 
 use self::recovery::Recovery;
 use self::sessions::Sessions;
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::limits::Limits;
 
 pub struct Store {
@@ -47,14 +46,7 @@ impl Store {
         Self { roots, sessions: Sessions::new(limits), limits, recovery, jobs_folder }
     }
 
-    /// An empty folder for one job, removed when the first half is dropped.
-    pub fn job_folder(&self) -> Result<(TempDir, Dir)> {
-        let make = || {
-            publish::private_folder(&self.jobs_folder)?;
-            let folder = tempfile::Builder::new().prefix("job-").tempdir_in(self.jobs_folder.canonicalize()?)?;
-            let handle = publish::private_folder(folder.path())?;
-            Ok((folder, handle))
-        };
-        make().map_err(|cause: std::io::Error| error!(Storage, "the state folder cannot be written in: {cause}"))
+    pub fn job_folder(&self) -> Result<JobFolder> {
+        JobFolder::new(&self.jobs_folder)
     }
 }

@@ -7,13 +7,14 @@ use md5::{Digest, Md5};
 
 use super::Store;
 use super::locate::{Location, Locator};
-use super::recovery::Recoverable;
+use super::recovery::{Held, Recoverable};
 use super::roots::Confined;
 use super::session::{Session, Snapshot};
 use super::sessions::Reservation;
 use crate::error::{Result, ensure, error};
 use crate::project::{Project, SideFiles, Written};
 use crate::time::Fps;
+use crate::xml::XmlLimits;
 
 /// What to do about unsaved edits that an earlier session left.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,24 +87,25 @@ impl Store {
     /// Opens a project. Also returns the newest unsaved edits of it that no open session holds.
     pub fn open(&self, path: &str, on_recovery: OnRecovery) -> Result<(Arc<Session>, Option<Recoverable>)> {
         let file = self.project_path(path)?;
-        let held: Vec<_> = self.sessions.all().into_iter().filter(|it| it.file.path() == file.path()).collect();
-        let mut copies = self.recovery.find(&file);
-        copies.retain(|copy| !held.iter().any(|session| session.holds(&copy.name)));
+        let copy = self.recovery.find(&file);
         if on_recovery == OnRecovery::Resume {
-            let newest =
-                copies.first().ok_or_else(|| error!(NotFound, "resume: no unsaved edits of {file} are kept"))?;
-            return Ok((self.resume(file, newest)?, None));
+            let (_, held) = copy.ok_or_else(|| error!(NotFound, "resume: no unsaved edits of {file} are kept"))?;
+            return Ok((self.resume(file, held)?, None));
         }
         let session = self.read(file).map_err(|mut error| {
-            if !copies.is_empty() {
+            if copy.is_some() {
                 error.message += "; unsaved edits of it are kept, which resume opens";
             }
             error
         })?;
-        if on_recovery == OnRecovery::Discard {
-            copies.drain(..).for_each(|copy| self.recovery.remove(&copy.name));
-        }
-        Ok((session, copies.into_iter().next()))
+        let copy = match copy {
+            Some((_, held)) if on_recovery == OnRecovery::Discard => {
+                self.recovery.remove(held);
+                self.recovery.find(&session.file)
+            }
+            kept => kept,
+        };
+        Ok((session, copy.map(|(copy, _)| copy)))
     }
 
     pub fn create(&self, path: &str, size: (u32, u32), fps: Fps) -> Result<Arc<Session>> {
@@ -125,7 +127,7 @@ impl Store {
         let size = file.metadata().map_err(|cause| file.failure(cause))?.len();
         let bytes = self.reserve(if size > self.limits.project_bytes { 0 } else { size })?;
         let on_disk = OnDisk { store: self, project: &file, read: RefCell::default() };
-        let project = Project::read(file.read_text(self.limits.project_bytes)?, self.limits.xml(), &on_disk);
+        let project = Project::read(file.read_text(self.limits.project_bytes)?.into(), self.limits.xml(), &on_disk);
         let project = Arc::new(project.map_err(|error| error.within(file.name()))?);
         let original =
             Original::Read { project: project.clone(), side_files: on_disk.read.take(), digest: OnceLock::new() };
@@ -133,14 +135,16 @@ impl Store {
         self.admit(self.session(file, project, original, vec![words], bytes))
     }
 
-    fn resume(&self, file: Confined, copy: &Recoverable) -> Result<Arc<Session>> {
-        let recovered = self.recovery.read(&copy.name)?;
+    fn resume(&self, file: Confined, held: Held) -> Result<Arc<Session>> {
+        let recovered = self.recovery.read(&held)?;
         let Written { xml, side_files } = recovered.written;
         let bytes = self.reserve(xml.len() as u64)?;
-        let project = Project::read(xml, self.limits.xml(), &InMemory { name: file.name(), files: &side_files })?;
+        // Edits may have outgrown the limit; they can then be opened and cut down, though not saved as they are.
+        let limits = XmlLimits { elements: usize::MAX, ..self.limits.xml() };
+        let project = Project::read(xml, limits, &InMemory { name: file.name(), files: &side_files })?;
         let original = Original::Recovered { digest: recovered.source_digest };
         let session = self.session(file, Arc::new(project), original, recovered.history, bytes);
-        *session.recovery.lock() = Some((copy.name.clone(), 0));
+        *session.recovery.lock() = Some(held);
         self.admit(session)
     }
 
@@ -154,13 +158,7 @@ impl Store {
     ) -> Session {
         let locator = Locator::new(&self.roots, file.folder().path(), project.stored_root().as_deref());
         let opened = Snapshot { revision: 0, project, words: words.into() };
-        Session::new(file, locator, original, opened, self.limits.history_depth, bytes)
-    }
-}
-
-impl Session {
-    fn holds(&self, copy: &str) -> bool {
-        copy.contains(&self.id.to_string()) || self.recovery.lock().as_ref().is_some_and(|(name, _)| name == copy)
+        Session::new(file, locator, original, opened, self.limits, bytes)
     }
 }
 

@@ -3,8 +3,10 @@
 //! A copy is `<project>.<session>.<revision>.json`, where `<project>` is a hash of the project's
 //! path. Files are never replaced, so a newer copy is published before the older one is removed.
 
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -24,6 +26,13 @@ pub(super) struct Recovery {
     folder: PathBuf,
 }
 
+/// A copy that a live session has. The lock tells other sessions, and other processes, to leave it be.
+pub(super) struct Held {
+    name: String,
+    revision: u64,
+    _lock: File,
+}
+
 /// Unsaved edits of a project that a session left behind.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -33,7 +42,7 @@ pub struct Recoverable {
     /// Seconds since 1970.
     pub written_at: u64,
     #[serde(skip)]
-    pub(super) name: String,
+    name: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +53,7 @@ struct Stored {
     /// The MD5 of the file that the edits started from, unless the project was new.
     source_digest: Option<String>,
     history: Vec<String>,
-    project: String,
+    project: Arc<String>,
     /// Each name, and the bytes in base64.
     side_files: Vec<(String, String)>,
 }
@@ -64,9 +73,15 @@ impl Recovery {
     pub fn update(&self, session: &Session) -> bool {
         let mut copy = session.recovery.lock();
         let new = match session.unsaved() {
-            Some(unsaved) if copy.as_ref().is_some_and(|(_, revision)| *revision == unsaved.revision) => return true,
+            Some(unsaved)
+                if copy
+                    .as_ref()
+                    .is_some_and(|held| held.revision == unsaved.revision && self.folder.join(&held.name).exists()) =>
+            {
+                return true;
+            }
             Some(unsaved) => match self.write(session, &unsaved) {
-                Ok(name) => Some((name, unsaved.revision)),
+                Ok(held) => Some(held),
                 Err(cause) => {
                     tracing::error!(session = %session.id, %cause, "cannot write the recovery copy");
                     return false;
@@ -74,13 +89,15 @@ impl Recovery {
             },
             None => None,
         };
-        if let Some((old, _)) = std::mem::replace(&mut *copy, new) {
-            self.remove(&old);
+        if let Some(old) =
+            std::mem::replace(&mut *copy, new).filter(|old| copy.as_ref().is_none_or(|new| new.name != old.name))
+        {
+            self.remove(old);
         }
         true
     }
 
-    fn write(&self, session: &Session, snapshot: &Snapshot) -> io::Result<String> {
+    fn write(&self, session: &Session, snapshot: &Snapshot) -> io::Result<Held> {
         let Written { xml, side_files } = session.write(&snapshot.project, session.file.name());
         let history = session.history().into_iter().filter(|it| it.revision <= snapshot.revision);
         let stored = Stored {
@@ -93,11 +110,21 @@ impl Recovery {
         };
         let name = format!("{}.{}.{}.json", key(&session.file), session.id, snapshot.revision);
         publish(&private_folder(&self.folder)?, &name, &*serde_json::to_vec(&stored)?, private_mode().as_ref())?;
-        Ok(name)
+        let lock = File::open(self.folder.join(&name))?;
+        // Where files cannot be locked, the copy is still a copy.
+        let _ = lock.lock();
+        Ok(Held { name, revision: snapshot.revision, _lock: lock })
     }
 
-    /// The copies of a project, newest first.
-    pub fn find(&self, project: &Confined) -> Vec<Recoverable> {
+    /// Takes a copy for a session at revision 0, unless another has it.
+    fn take(&self, copy: &Recoverable) -> Option<Held> {
+        let lock = File::open(self.folder.join(&copy.name)).ok()?;
+        let is_free = !matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock));
+        is_free.then(|| Held { name: copy.name.clone(), revision: 0, _lock: lock })
+    }
+
+    /// The newest copy of a project that no session has.
+    pub fn find(&self, project: &Confined) -> Option<(Recoverable, Held)> {
         let key = key(project);
         let copies = std::fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
@@ -106,13 +133,15 @@ impl Recovery {
         });
         let mut copies: Vec<_> = copies.collect();
         copies.sort_unstable_by(|a, b| b.cmp(a));
-        copies
-            .into_iter()
-            .map(|(written, revision, name)| Recoverable { revision, written_at: written.as_secs(), name })
-            .collect()
+        let copies = copies.into_iter().map(|(written, revision, name)| Recoverable {
+            revision,
+            written_at: written.as_secs(),
+            name,
+        });
+        copies.filter_map(|copy| self.take(&copy).map(|held| (copy, held))).next()
     }
 
-    pub fn read(&self, name: &str) -> Result<Recovered> {
+    pub fn read(&self, Held { name, .. }: &Held) -> Result<Recovered> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
@@ -129,7 +158,8 @@ impl Recovery {
         Ok(Recovered { source_digest: stored.source_digest, history: stored.history, written })
     }
 
-    pub fn remove(&self, name: &str) {
+    pub fn remove(&self, held: Held) {
+        let name = &held.name;
         if let Err(cause) = std::fs::remove_file(self.folder.join(name)) {
             tracing::warn!(name, %cause, "cannot remove a recovery copy");
         }

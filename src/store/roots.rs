@@ -180,6 +180,7 @@ impl Confined {
 
     /// Every regular file in this folder and below, in order of path. Links and hidden files are passed over.
     pub fn files(&self) -> Result<Vec<Self>> {
+        ensure!(!self.is_file(), InvalidArgument, "path: {self} is a file; give a folder");
         self.open_folder()?;
         let (mut files, mut folders, mut walked) = (Vec::new(), vec![self.clone()], 0);
         while let Some(folder) = folders.pop() {

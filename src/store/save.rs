@@ -46,7 +46,7 @@ impl Store {
                 let staged = files.map(|(name, bytes)| Ok((name, Staged::new(&folder, bytes, mode.as_ref())?)));
                 staged.collect::<std::io::Result<Vec<_>>>().map_err(|cause| target.failure(cause))
             });
-            let checked = self.reread(project, (&*xml).into(), target.name(), &side_files).and_then(|reread| {
+            let checked = self.reread(project, xml.clone(), target.name(), &side_files).and_then(|reread| {
                 ensure_faithful(project, &reread)?;
                 warnings(session, project, &reread, options)
             });
@@ -72,7 +72,7 @@ fn target(session: &Session, path: &str) -> Result<Confined> {
     ensure!(
         target.folder().path() == source.folder().path(),
         RelativeMedia,
-        "a project finds its media from its own folder, so save in {}",
+        "a project finds its media from its own folder, so give just a file name, to save in {}",
         source.folder()
     );
     target.ensure_free()?;

@@ -10,9 +10,11 @@ use uuid::Uuid;
 
 use super::locate::Locator;
 use super::open::Original;
+use super::recovery::Held;
 use super::roots::Confined;
 use super::sessions::Reservation;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, ensure, error};
+use crate::limits::Limits;
 use crate::project::Project;
 
 pub struct Session {
@@ -21,9 +23,9 @@ pub struct Session {
     pub file: Confined,
     pub locator: Locator,
     pub(super) original: Original,
-    /// The name of its recovery copy, and the revision in it. Held while that is written.
-    pub(super) recovery: Mutex<Option<(String, u64)>>,
-    history_depth: usize,
+    /// Its recovery copy. Locked while a new one is written.
+    pub(super) recovery: Mutex<Option<Held>>,
+    limits: Limits,
     state: Mutex<State>,
     _bytes: Reservation,
 }
@@ -55,7 +57,7 @@ impl Session {
         locator: Locator,
         original: Original,
         opened: Snapshot,
-        history_depth: usize,
+        limits: Limits,
         bytes: Reservation,
     ) -> Self {
         let state = State {
@@ -67,7 +69,7 @@ impl Session {
             closed: false,
         };
         let (id, state) = (Uuid::new_v4(), Mutex::new(state));
-        Self { id, file, locator, original, recovery: Mutex::default(), history_depth, state, _bytes: bytes }
+        Self { id, file, locator, original, recovery: Mutex::default(), limits, state, _bytes: bytes }
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -81,11 +83,14 @@ impl Session {
 
     /// Makes `project` the next revision, unless another call has made one since `base`.
     pub fn commit(&self, base: u64, project: Project, words: Vec<String>) -> Result<Snapshot> {
+        let limit = self.limits.project_elements;
+        let fits = project.least_elements() <= limit.max(self.snapshot().project.least_elements());
+        ensure!(fits, InputLimit, "the project would grow past {limit} elements, and could not be saved");
         let next = Snapshot { revision: base + 1, project: Arc::new(project), words: words.into() };
         let mut state = self.lock_at(base)?;
         let previous = std::mem::replace(&mut state.current, next.clone());
         state.earlier.extend(Some(previous).filter(|previous| previous.revision > 0));
-        let forgotten = (state.earlier.len() > self.history_depth).then(|| state.earlier.pop_front());
+        let forgotten = (state.earlier.len() > self.limits.history_depth).then(|| state.earlier.pop_front());
         drop(state);
         drop(forgotten);
         Ok(next)

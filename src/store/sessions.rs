@@ -101,6 +101,7 @@ impl Store {
         if is_safe {
             tracing::info!(session = %session.id, "closed an idle session to make room");
             self.sessions.open.remove(&session.id);
+            session.recovery.lock().take();
         } else {
             session.set_closed(false);
         }
@@ -110,7 +111,8 @@ impl Store {
     /// Brings every session's recovery copy up to date.
     pub fn update_recovery_copies(&self) {
         for session in self.sessions.all() {
-            self.recovery.update(&session);
+            // A fault in one project must not cost the others their copies.
+            let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.recovery.update(&session)));
         }
     }
 }

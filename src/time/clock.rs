@@ -44,6 +44,15 @@ impl Fps {
     /// Reads a frame count, a clock (`00:00:05.000`) or a timecode (`00:00:05:00`) as MLT does.
     /// Hours and minutes are each rounded down, so at fractional rates this is not seconds × rate.
     pub fn parse(self, time: &str) -> Option<Frame> {
+        // Nearly every time in a file is a clock of just this form.
+        if let [h1, h2, b':', m1, m2, b':', s1, s2, b'.', a, b, c] = *time.as_bytes()
+            && [h1, h2, m1, m2, s1, s2, a, b, c].iter().all(u8::is_ascii_digit)
+        {
+            let number =
+                |digits: &[u8]| f64::from(digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0')));
+            let within_minute = (self.as_f64() * (number(&[s1, s2, a, b, c]) / 1000.0)).round_ties_even();
+            return Some(self.frame_of(number(&[h1, h2]), number(&[m1, m2]), within_minute));
+        }
         let time = time.trim_ascii();
         if !time.as_bytes().contains(&b':') {
             return time.parse().ok().or_else(|| decimal(time).map(|frames| frames as i32)).map(Frame);
@@ -58,7 +67,11 @@ impl Fps {
             decimal(last)? + (fps * next()?).ceil()
         };
         let (minutes, hours) = (next()?, next()?);
-        Some(Frame(((fps * hours * 3600.0).floor() + (fps * minutes * 60.0).floor() + within_minute) as i32))
+        Some(self.frame_of(hours, minutes, within_minute))
+    }
+
+    fn frame_of(self, hours: f64, minutes: f64, frames: f64) -> Frame {
+        Frame(((self.as_f64() * hours * 3600.0).floor() + (self.as_f64() * minutes * 60.0).floor() + frames) as i32)
     }
 
     /// `m:ss`, or `h:mm:ss`, for people.

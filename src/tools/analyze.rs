@@ -129,14 +129,12 @@ impl TimelineAnalyze {
         ensure!(
             track.kind == needed,
             InvalidArgument,
-            "trackId: {} is no {} track",
-            sequence.label(number),
-            needed.word()
+            "trackId: give one of the {} tracks, not {}",
+            needed.word(),
+            sequence.label(number)
         );
         let page = Page::new(self.cursor.as_deref(), self.limit.map_or(100, Int::count), revision)?;
-        let progress = |share| job.report(share);
-        let analyst =
-            Analyst { media: &app.media, project, locator: &session.locator, cancel: &job.cancel, progress: &progress };
+        let analyst = Analyst::new(&app.media, project, &session.locator, job);
 
         let mut analysis = Analysis { analysis_id: Uuid::new_v4().to_string(), revision, ..Analysis::default() };
         match self.kind {

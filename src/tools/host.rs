@@ -4,7 +4,6 @@ use super::App;
 use crate::edit::{Found, Host};
 use crate::error::Result;
 use crate::media::Analyst;
-use crate::program::Cancel;
 use crate::project::{Clip, Definition, Project, Sequence, SourceId, Track};
 use crate::store::{self, Session};
 use crate::time::Range;
@@ -20,8 +19,7 @@ pub(super) struct SessionHost<'a> {
 
 impl SessionHost<'_> {
     fn analyse<T>(&self, project: &Project, work: impl FnOnce(&Analyst) -> Result<T>) -> Result<T> {
-        let (media, locator) = (&self.app.media, &self.session.locator);
-        work(&Analyst { media, project, locator, cancel: &Cancel::default(), progress: &|_| {} })
+        self.app.jobs.run_here(|job| work(&Analyst::new(&self.app.media, project, &self.session.locator, job)))
     }
 }
 

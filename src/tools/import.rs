@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::prelude::*;
+use crate::media::on_all_cores;
 use crate::project::{MediaFacts, Project, SourceId};
 use crate::store::{Confined, Location, Session, Snapshot};
 
@@ -89,7 +90,7 @@ fn import(session: &Session, snapshot: &Snapshot, paths: &[String], probe: Probe
     let files = paths.iter().map(|path| session.locator.resolve(path)).collect::<Result<Vec<_>>>()?;
     ensure_new(session, &snapshot.project, &files)?;
     let (mut project, mut sources) = (Project::clone(&snapshot.project), Vec::new());
-    for (file, facts) in files.iter().zip(probe_all(&files, probe)) {
+    for (file, facts) in files.iter().zip(on_all_cores(&files, probe)) {
         let facts = facts?;
         let source_id = project.add_media(&session.locator.stored_path(file.path()), &facts);
         sources.push(ImportedSource {
@@ -103,19 +104,6 @@ fn import(session: &Session, snapshot: &Snapshot, paths: &[String], probe: Probe
     let words = sources.iter().map(|source| format!("Imported {} as {}", source.name, source.source_id)).collect();
     let snapshot = session.commit(snapshot.revision, project, words)?;
     Ok(Imported { summary: Summary::of(session, &snapshot, None)?, sources })
-}
-
-/// Starting ffprobe takes longer than its work, so several run at once.
-fn probe_all(files: &[Confined], probe: Probe) -> Vec<Result<MediaFacts>> {
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
-    std::thread::scope(|scope| {
-        let shares = files.chunks(files.len().div_ceil(threads).max(1));
-        let probing: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().map(probe).collect::<Vec<_>>())).collect();
-        probing
-            .into_iter()
-            .flat_map(|share| share.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 /// Refuses a file that the bin has, under any name, or that is given twice.

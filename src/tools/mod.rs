@@ -62,7 +62,7 @@ project_revert undoes any.
 In a batch, give \"as\":\"name\" to an operation that makes something, and use \"$name\" as its id later on.
 Cut with ripple_delete: it keeps picture, sound, subtitles and guides in sync. Put a music bed in exceptTracks.
 Dead air: timeline_analyze kind silence, then ripple_delete with its analysisId. Cut by words: transcript_read, then ripple_delete.
-A crossfade needs spare source frames beyond the cut, so insert clips with sourceIn above 0 or sourceOut below the end.
+A crossfade needs spare source frames beyond the cut; between whole files give it ripple. Keyframes count from the clip's start. Add and duck music last.
 reference gives any operation's fields with an example, and searches effects. Read changes in each reply: it tells what shrank or went.";
 
 /// All that the tools work on.

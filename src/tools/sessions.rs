@@ -6,6 +6,7 @@ use crate::store::{OnRecovery, Recoverable, SaveOptions, Session, Snapshot};
 use crate::time::Fps;
 
 /// Opens a .kdenlive file as a session at revision 0, and gives what project_info gives.
+/// project_validate tells whether its media are there.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct ProjectOpen {
@@ -59,7 +60,7 @@ pub(super) struct ProjectCreate {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = r#"{"numerator": 25, "denominator": 1}"#)]
 struct Rate {
     numerator: Int<1, 1_000_000>,
     denominator: Int<1, 1_000_000>,
@@ -83,7 +84,11 @@ impl Call for ProjectCreate {
         let fps =
             fps.ok_or_else(|| error!(InvalidArgument, "fps: give 1 to 1000 frames a second").with("field", "fps"))?;
         let size = (self.width.count() as u32, self.height.count() as u32);
-        ensure!(size.0 % 2 == 0 && size.1 % 2 == 0, InvalidArgument, "width, height: Kdenlive needs both to be even");
+        ensure!(
+            size.0.is_multiple_of(2) && size.1.is_multiple_of(2),
+            InvalidArgument,
+            "width, height: Kdenlive needs both to be even"
+        );
         let session = app.store.create(&self.path, size, fps)?;
         let snapshot = session.snapshot();
         let warning = "Kdenlive 26.08 warns of a non-standard frame rate when it first opens a project of this size \
@@ -139,6 +144,7 @@ impl Call for SessionList {
 pub(super) struct ProjectSaveAs {
     session_id: String,
     expected_revision: Revision,
+    /// A new file name.
     path: String,
     /// Fail if media are missing, where otherwise they are warnings.
     #[serde(default)]

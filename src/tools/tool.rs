@@ -1,5 +1,6 @@
 //! What a tool is.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -11,8 +12,8 @@ use crate::error::{Result, error};
 use crate::jobs::JobStatus;
 use crate::schema::{self, Object};
 
-/// Told of a job's progress while a call waits for it.
-pub type Watch<'a> = &'a dyn Fn(&JobStatus);
+/// Told of a job's progress while a call waits for it. False once the caller has gone.
+pub type Watch<'a> = &'a dyn Fn(&JobStatus) -> bool;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -95,9 +96,17 @@ impl Tool {
         &'static self,
         app: Arc<App>,
         input: Object,
-        watch: impl Fn(&JobStatus) + Send + 'static,
+        progress: impl Fn(&JobStatus) + Send + 'static,
     ) -> Result<Reply> {
         let started = std::time::Instant::now();
+        let caller = Arc::new(());
+        let (is_there, told) = (Arc::downgrade(&caller), Cell::new(None));
+        let watch = move |status: &JobStatus| {
+            if told.replace(Some(status.progress)) != Some(status.progress) {
+                progress(status);
+            }
+            is_there.strong_count() > 0
+        };
         let outcome = tokio::task::spawn_blocking(move || (self.call)(&app, input, &watch)).await;
         let outcome =
             outcome.unwrap_or_else(|_| Err(error!(Internal, "{} failed unexpectedly; the log says why", self.name)));

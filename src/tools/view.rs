@@ -86,6 +86,7 @@ impl TimelineView {
         )?;
         let scale = Scale::to_fit(project.size(), tile_side(frames.len(), width));
         let labels = frames.iter().map(|&frame| format!("{frame}  ·  {}", project.fps().label(frame)));
-        contact_sheet(labels.zip(stage.frames(&app.media.programs, scale)?).collect(), scale.size)
+        let pictures = app.jobs.run_here(|job| stage.frames(&app.media.programs, scale, job))?;
+        contact_sheet(labels.zip(pictures).collect(), scale.size)
     }
 }

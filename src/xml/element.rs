@@ -95,11 +95,14 @@ impl Element {
     }
 
     pub fn set_attribute(&mut self, name: &str, value: impl Display) {
-        let value = value.to_string();
+        self.set_attribute_text(name, &value.to_string());
+    }
+
+    pub fn set_attribute_text(&mut self, name: &str, value: &str) {
         if self.node().attribute(name).is_some_and(|old| old == value) {
             return;
         }
-        let (raw, value) = (&mut self.draft().attributes, text::encode_attribute(&value));
+        let (raw, value) = (&mut self.draft().attributes, text::encode_attribute(value));
         let found = text::attributes(raw).find(|(found, _)| *found == name).map(|(_, place)| place);
         match found {
             Some(place) => raw.replace_range(place, &value),

@@ -23,7 +23,7 @@ impl Default for XmlLimits {
 /// Well-formed XML text with an index of its nodes, in document order.
 #[derive(Debug)]
 pub struct Document {
-    pub(super) text: String,
+    pub(super) text: Arc<String>,
     pub(super) spans: Vec<Span>,
 }
 
@@ -48,7 +48,8 @@ pub(super) struct Span {
 }
 
 impl Document {
-    pub fn parse(text: String, limits: XmlLimits) -> Result<Arc<Self>> {
+    pub fn parse(text: impl Into<Arc<String>>, limits: XmlLimits) -> Result<Arc<Self>> {
+        let text = text.into();
         ensure!(u32::try_from(text.len()).is_ok(), XmlLimit, "XML of 4 GiB or more cannot be indexed");
         let mut indexer = Indexer {
             text: &text,
@@ -57,6 +58,7 @@ impl Document {
             open: Vec::new(),
             attributes: Vec::new(),
             markup_end: 0,
+            plain_until: 0,
         };
         for token in Tokenizer::from(text.as_str()) {
             indexer.take(token.map_err(|cause| error!(InvalidXml, "the XML is malformed: {cause}"))?)?;
@@ -88,8 +90,10 @@ struct Indexer<'a> {
     limits: XmlLimits,
     spans: Vec<Span>,
     open: Vec<usize>,
-    attributes: Vec<(&'a str, &'a str)>,
+    attributes: Vec<&'a str>,
     markup_end: u32,
+    /// No `&` lies between the last text that was checked and here.
+    plain_until: usize,
 }
 
 impl<'a> Indexer<'a> {
@@ -106,8 +110,8 @@ impl<'a> Indexer<'a> {
                 self.open.push(self.spans.len());
                 self.push(span, span.end())?;
             }
-            Token::Attribute { prefix, local, value, .. } => {
-                self.attributes.push((prefix.as_str(), local.as_str()));
+            Token::Attribute { span, local, value, .. } => {
+                self.attributes.push(&self.text[span.start()..local.end()]);
                 self.check_references(value)?;
             }
             Token::ElementEnd { end, span } => self.end_tag(end, span)?,
@@ -150,9 +154,9 @@ impl<'a> Indexer<'a> {
         };
         self.markup_end = tag.end() as u32;
         if self.attributes.len() > 1 {
-            self.attributes.sort_unstable();
+            self.attributes.sort_unstable_by_key(|name| (name.len(), *name));
             if let Some(pair) = self.attributes.windows(2).find(|pair| pair[0] == pair[1]) {
-                return Err(self.malformed(tag.start(), &format!("the attribute {} is repeated", pair[0].1)));
+                return Err(self.malformed(tag.start(), &format!("the attribute {} is repeated", pair[0])));
             }
         }
         self.attributes.clear();
@@ -179,10 +183,12 @@ impl<'a> Indexer<'a> {
     }
 
     #[inline]
-    fn check_references(&self, raw: StrSpan) -> Result<()> {
-        if !raw.as_bytes().contains(&b'&') {
+    fn check_references(&mut self, raw: StrSpan) -> Result<()> {
+        if raw.end() <= self.plain_until {
             return Ok(());
         }
+        let rest = &self.text.as_bytes()[raw.end()..];
+        self.plain_until = raw.end() + memchr::memchr(b'&', rest).unwrap_or(rest.len());
         match raw.match_indices('&').find(|(at, _)| text::reference(&raw[*at..]).is_none()) {
             Some((at, _)) => Err(self.malformed(raw.start() + at, "an & starts no known entity")),
             None => Ok(()),

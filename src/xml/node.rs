@@ -38,6 +38,18 @@ impl<'a> Node<'a> {
         text::attributes(raw).find(|(name, _)| *name == wanted).map(|(_, value)| text::decode_attribute(&raw[value]))
     }
 
+    /// Several attributes in one pass.
+    #[inline]
+    pub fn attribute_values<const N: usize>(self, names: [&str; N]) -> [Option<Cow<'a, str>>; N] {
+        let mut values = [const { None }; N];
+        for (name, value) in self.attributes() {
+            if let Some(slot) = names.iter().position(|wanted| *wanted == name) {
+                values[slot] = Some(value);
+            }
+        }
+        values
+    }
+
     pub fn text(self) -> Cow<'a, str> {
         match self {
             Self::Parsed(document, index) => {

@@ -32,9 +32,25 @@ T = TypeVar("T")
 
 SUITE = os.environ.get("KDENLIVE_SUITE", "forky")
 ROOT = Path(os.environ.get("KDENLIVE_ROOT") or Path.home() / ".cache/kdenlive-editor" / SUITE)
-PACKAGES = ["kdenlive", "melt", "ffmpeg", "frei0r-plugins", "swh-plugins", "mediainfo", "xvfb", "xdotool", "openbox", "imagemagick", "dbus", "libgl1-mesa-dri", "fonts-dejavu-core", "breeze-icon-theme", "qml6-module-org-kde-desktop"]
+PACKAGES = [
+    "kdenlive",
+    "melt",
+    "ffmpeg",
+    "frei0r-plugins",
+    "swh-plugins",
+    "mediainfo",
+    "xvfb",
+    "xdotool",
+    "openbox",
+    "imagemagick",
+    "dbus",
+    "libgl1-mesa-dri",
+    "fonts-dejavu-core",
+    "breeze-icon-theme",
+    "qml6-module-org-kde-desktop",
+]
 READY = ROOT / "ready"
-LOAD_SECONDS = 90
+LOAD_SECONDS = 180
 
 
 def sh(*command: str | Path, env: dict[str, str] | None = None) -> None:
@@ -92,9 +108,26 @@ def enter(words: list[str]) -> None:
     os.mkdir("/run/home/Videos")
     os.environ.clear()
     os.environ.update(
-        PATH="/usr/bin:/usr/sbin", HOME="/run/home", XDG_RUNTIME_DIR="/run/home", LANG="C.UTF-8", SDL_AUDIODRIVER="dummy"
+        PATH="/usr/bin:/usr/sbin",
+        HOME="/run/home",
+        XDG_RUNTIME_DIR="/run/home",
+        LANG="C.UTF-8",
+        SDL_AUDIODRIVER="dummy",
     )
-    screen = ["Xvfb", "-displayfd", "1", "-noreset", "-nolock", "-nolisten", "tcp", "-dpi", "72", "-screen", "0", "1920x1200x24"]
+    screen = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-noreset",
+        "-nolock",
+        "-nolisten",
+        "tcp",
+        "-dpi",
+        "72",
+        "-screen",
+        "0",
+        "1920x1200x24",
+    ]
     display = subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     assert display.stdout
     os.environ["DISPLAY"] = ":" + display.stdout.readline().strip()
@@ -110,7 +143,7 @@ def xdotool(*words: str) -> str:
 
 def windows() -> dict[str, str]:
     found = {w: xdotool("getwindowname", w) for w in xdotool("search", "--onlyvisible", "--class", "kdenlive").split()}
-    return {w: title for w, title in found.items() if title and not title.startswith("Splash")}
+    return {w: title for w, title in found.items() if title and not title.startswith(("Splash", "Project Bin"))}
 
 
 def shows(title: str, project: Path) -> bool:
@@ -165,9 +198,15 @@ def resave(args: argparse.Namespace) -> None:
         shown = dialogs()
         if args.placeholders and (window := next((w for w in shown if shown[w].startswith("Clip Problems")), None)):
             use_placeholders(window)
-        elif args.placeholders and not main_windows() and (window := next((w for w in shown if shown[w] == "Kdenlive"), None)):
+        elif (
+            args.placeholders
+            and not main_windows()
+            and (window := next((w for w in shown if shown[w] == "Kdenlive"), None))
+        ):
             xdotool("windowactivate", window, "sleep", "1", "key", "Return")  # where its storage folder went
         # A progress window goes away by itself; only a dialog that stays counts.
+        elif any(title.startswith("Loading Project") for title in shown.values()):
+            pass
         elif shown and not wait_for(lambda: dialogs() != shown, 10):
             fail(f"the editor shows a dialog: {list(shown.values())}")
         return [] if dialogs() else main_windows()

@@ -67,6 +67,7 @@ fn bad_ranges_and_splits_are_refused_by_name() {
         (op!(remove_ranges, trackId: "V9", ranges: ranges(&[(0, 1)])), "UNKNOWN_TARGET"),
         (op!(ripple_delete, ranges: ranges(&[(0, 10)]), exceptTracks: ["A1"]), "LINKED_CLIPS"),
         (op!(split_clip, clipId: session.id("V1", 0), offset: 0), "INVALID_SPLIT"),
+        (op!(split_clip, clipId: session.id("V1", 0), offset: 60), "INVALID_SPLIT"),
         (op!(split_clip, clipId: session.id("V1", 0), offset: 70), "INVALID_SPLIT"),
         (op!(split_clip, clipId: session.id("V1", 0), offset: 80), "INVALID_SPLIT"),
         (op!(split_clip, clipId: "clip99", offset: 1), "UNKNOWN_TARGET"),
@@ -248,6 +249,34 @@ fn parents_follow_a_sequence_that_shrinks_and_only_that() {
     assert_eq!(session.layout("V1"), [(0, 60, 0), (60, 70, 0), (70, 120, 20), (150, 240, 160)]);
     assert_eq!(session.layout("A1"), session.layout("V1"));
     session.assert_round_trip("out");
+}
+
+#[test]
+fn parents_lose_nothing_to_a_passing_or_a_muted_shortness() {
+    let daemon = Daemon::start();
+    let session = daemon.open("nested");
+    let (inner, before) = (session.source("Inner"), session.outline());
+    let mute = |muted: bool| ["V1", "A1"].map(|track| op!(set_track, sequenceId: inner, trackId: track, muted: muted));
+    assert_eq!(session.try_apply(mute(true)).unwrap_err()["code"], "UNSUPPORTED_EDIT");
+    session.apply([mute(true), mute(false)].concat());
+    assert_eq!(session.outline(), before);
+}
+
+#[test]
+fn a_master_fade_keeps_its_length_and_other_effects_their_reach() {
+    let daemon = Daemon::start();
+    let filter =
+        |id: &str, out: i64| format!("<filter out='{out}'><property name='kdenlive_id'>{id}</property></filter>");
+    let last = "<track producer=\"tractor3\"/>";
+    daemon.folder.patch(
+        "plain.kdenlive",
+        last,
+        &format!("{last}{}{}", filter("fade_from_black", 24), filter("sepia", 249)),
+    );
+    let session = daemon.open("plain");
+    session.apply([op!(insert_gap, at: 100, durationFrames: 50)]);
+    let root = Element::parse(&session.save("out"));
+    assert_eq!(root.timeline().all("filter").take(2).map(|it| it.frame("out", &root)).collect::<Vec<_>>(), [24, 299]);
 }
 
 /// Gives plain.kdenlive a timeline preview of one chunk.

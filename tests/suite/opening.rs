@@ -54,6 +54,7 @@ fn media_resolve_as_kdenlive_resolves_them() {
     folder.write("elsewhere/only-there.mp4", "x");
     folder.write("mounted/mapped.mp4", "x");
     folder.write("sub/deep.mp4", "x");
+    folder.write("sub/shot007.png", "x");
     for (root, resource, status) in [
         ("", "counter.mp4", "present"),
         ("/gone/film", "counter.mp4", "present"),
@@ -66,6 +67,8 @@ fn media_resolve_as_kdenlive_resolves_them() {
         ("", "D:/Media/mapped.mp4", "present"),
         (&living, "only-there.mp4", "present"),
         (&living, "counter.mp4", "missing"),
+        ("", "50%discount.mp4", "missing"),
+        ("", "sub/shot%03d.png?begin=7", "present"),
         ("", "../outside/counter.mp4", "forbidden"),
         ("", "https://example.invalid/counter.mp4", "unsupported"),
     ] {

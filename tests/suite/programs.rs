@@ -102,6 +102,61 @@ fn pauses_in_real_speech_are_found_untuned_and_no_word_is_cut() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
+fn a_file_that_was_trimmed_or_shifted_without_encoding_is_heard_as_it_plays() {
+    let daemon = Daemon::start();
+    let path = |name: &str| daemon.folder.path(name).display().to_string();
+    let burst = "-g 125 -af volume=between(t\\,6\\,7):eval=frame";
+    ffmpeg(&daemon.folder.path("counter.mp4"), &format!("{burst} {}", path("full.mp4")));
+    for (name, before, after, length, start) in [
+        ("cut.mp4", "-ss 4", "", 150, 50),
+        ("cut.m4a", "-ss 4", "-vn", 150, 50),
+        ("late.mkv", "", "-output_ts_offset 3", 250, 150),
+    ] {
+        run(Command::new("ffmpeg")
+            .args(format!("{before} -i {} -c copy {after} {}", path("full.mp4"), path(name)).split_whitespace()));
+        let options = json!({"kind": "silence", "trackId": "A1", "marginBefore": 0, "marginAfter": 0});
+        let found = pauses(&with_sound(&daemon, name).post("analyses", options).unwrap());
+        let expected = [0, start, start + 25, length];
+        assert!(
+            found.iter().flat_map(|it| [it.0, it.1]).zip(expected).all(|(is, must)| (is - must).abs() <= 2)
+                && found.len() == 2,
+            "{name}: {found:?}"
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs melt and ffmpeg"]
+fn a_melt_that_never_starts_is_tried_again() {
+    let folder = Folder::new();
+    let daemon = with_melt(&folder, "[ -e tried ] && exec melt \"$@\"; touch tried output.wav; sleep 600");
+    assert_eq!(render(&daemon.open("plain"), json!({"path": "out.wav"}))["state"], "done");
+}
+
+/// A daemon whose melt is a shell script.
+#[cfg(unix)]
+fn with_melt(folder: &Folder, script: &str) -> Daemon {
+    folder.write("tools/bin/melt", format!("#!/bin/bash\n{script}\n"));
+    std::fs::set_permissions(folder.path("tools/bin/melt"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
+    Daemon::spawn(folder.command().arg("--melt").arg(folder.path("tools/bin/melt")), folder)
+}
+
+#[test]
+#[ignore = "needs melt and ffmpeg"]
+fn callers_that_hang_up_on_a_long_poll_free_their_place() {
+    let daemon = Daemon::with(&["--limit", "connections=8"]);
+    let job = format!("/v1/jobs/{}", text(&long_render(&daemon, "a.mp4")["jobId"]));
+    for _ in 0..30 {
+        let poll = daemon.request(Method::GET, &format!("{job}?waitSeconds=600"));
+        assert!(poll.timeout(std::time::Duration::from_millis(50)).send().is_err());
+    }
+    assert_eq!(daemon.call(Method::DELETE, &job, None).unwrap()["state"], "cancelled");
+}
+
+#[test]
 #[ignore = "needs melt, ffmpeg and espeak-ng"]
 fn loudness_is_what_ffmpeg_measures() {
     let daemon = Daemon::start();
@@ -302,7 +357,6 @@ fn a_project_cannot_make_melt_reach_outside() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs ffmpeg and Landlock"]
 fn a_program_is_confined_by_the_system() {
-    use std::os::unix::fs::PermissionsExt;
     let folder = Folder::new();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
@@ -325,9 +379,7 @@ fn a_program_is_confined_by_the_system() {
     ];
     let lines: String =
         attempts.iter().map(|(name, line)| format!("({line}) >/dev/null 2>&1 && did=\"$did {name}\"\n")).collect();
-    folder.write("tools/bin/melt", format!("#!/bin/bash\n{lines}echo \"did$did.\" >&2\nexit 1\n"));
-    std::fs::set_permissions(folder.path("tools/bin/melt"), PermissionsExt::from_mode(0o755)).unwrap();
-    let daemon = Daemon::spawn(folder.command().arg("--melt").arg(folder.path("tools/bin/melt")), &folder);
+    let daemon = with_melt(&folder, &format!("{lines}echo \"did$did.\" >&2; exit 1"));
     let status = render(&daemon.open("plain"), json!({"path": "out.mp4"}));
     assert!(text(&status["error"]["message"]).ends_with("did read-root write-own."), "{status}");
     assert!(listener.accept().is_err() && !folder.path("out.mp4").exists());

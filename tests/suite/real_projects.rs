@@ -78,14 +78,10 @@ fn slow_a_cut_of_each_resaves_as_faithfully_as_its_original() {
     let worse = std::sync::Mutex::new(Vec::new());
     for_each_project(|session, name| {
         let faults = |name: &str| {
-            let theirs = kdenlive::resave(session.daemon, name, &["--placeholders"])?;
+            let theirs = kdenlive::resave(session.daemon, name, &["--placeholders"]).unwrap();
             let found = kdenlive::differences(&session.outline(), &theirs.outline());
             theirs.close();
-            if found.is_empty() {
-                Ok(())
-            } else {
-                Err(format!("{} lines differ: {:.1500}", found.len(), found.join("\n")))
-            }
+            found
         };
         let duration = number(&session.opened["duration"]);
         if duration > 0 {
@@ -96,11 +92,17 @@ fn slow_a_cut_of_each_resaves_as_faithfully_as_its_original() {
             session.cut(&cuts.collect::<Vec<_>>());
         }
         session.save(&format!("{name}-cut"));
-        if let Err(fault) = faults(&format!("{name}-cut")) {
+        let of_cut = faults(&format!("{name}-cut"));
+        if !of_cut.is_empty() {
             session.revert(0);
-            let original = faults(name);
-            println!("{name}\n cut: {fault}\n original: {original:?}");
-            worse.lock().unwrap().extend(original.is_ok().then(|| name.to_owned()));
+            let of_original = faults(name);
+            println!(
+                "{name}: {} lines differ, and {} unedited\n{:.1000}",
+                of_cut.len(),
+                of_original.len(),
+                of_cut.join("\n")
+            );
+            worse.lock().unwrap().extend((of_cut.len() > of_original.len()).then(|| name.to_owned()));
         }
     });
     assert_eq!(*worse.lock().unwrap(), [""; 0]);

@@ -19,7 +19,9 @@ fn unsaved_edits_survive_a_crash() {
     session.cut(&[(25, 50)]);
     let edited = session.outline();
     eventually("a recovery copy was written", || copies(&folder) == 1);
-    assert!(crashing.open("subtitles").opened.get("recovery").is_none(), "an open session's edits are not lost ones");
+    for daemon in [&crashing, &Daemon::spawn(&mut folder.command(), &folder)] {
+        assert!(daemon.open("subtitles").opened.get("recovery").is_none(), "an open session's edits are not lost ones");
+    }
     drop(crashing);
 
     let daemon = Daemon::spawn(&mut folder.command(), &folder);
@@ -41,21 +43,25 @@ fn stopping_writes_what_is_unsaved_even_of_a_new_project() {
     stopping
         .create((640, 360), (25, 1))
         .apply([op!(add_color, trackId: "V1", at: 0, durationFrames: 9, color: "#000000")]);
-    for name in ["plain", "mixes"] {
+    for name in ["plain", "mixes", "mixes"] {
         stopping.open(name).cut(&[(0, 10)]);
     }
     let closed = stopping.open("layers");
     closed.cut(&[(0, 10)]);
     closed.close();
     assert!(stopping.terminate().success());
-    assert_eq!(copies(&folder), 3);
+    assert_eq!(copies(&folder), 4);
 
     let daemon = Daemon::spawn(&mut folder.command(), &folder);
     assert!(
         text(&daemon.post("/v1/sessions", json!({"path": "new.kdenlive"})).unwrap_err()["message"]).contains("resume")
     );
     resume(&daemon, "new").assert_round_trip("new");
-    daemon.try_open(json!({"path": "mixes.kdenlive", "discardRecovery": true})).unwrap();
+    let discard = || {
+        daemon.try_open(json!({"path": "mixes.kdenlive", "discardRecovery": true})).unwrap().opened["recovery"]
+            .is_null()
+    };
+    assert_eq!([discard(), discard()], [false, true], "only what was reported may be discarded");
     folder.patch("plain.kdenlive", "</mlt>", " </mlt>");
     let stale = resume(&daemon, "plain");
     assert_eq!(stale.post("saves", json!({"path": "out.kdenlive"})).unwrap_err()["code"], "EXTERNAL_CHANGE");

@@ -83,6 +83,7 @@ fn replace_and_speed() {
 
 #[test]
 fn crossfade() {
+    check(op!(add_crossfade, clipId: 1, durationFrames: 11, ripple: true), &[FIRST, (39, 89, 90), (89, 139, 160)], 99);
     check(op!(add_crossfade, clipId: 1, durationFrames: 11), &[(0, 56, 20), (45, 100, 85), LAST], 110);
     let daemon = Daemon::start();
     let session = three_shots(&daemon);
@@ -141,6 +142,11 @@ fn what_cannot_be_done_is_refused_by_name() {
         (op!(add_effect, target: clip, effect: "nothing"), "INVALID_ARGUMENT"),
         (op!(add_effect, target: clip, effect: "soften", params: json!({"radius": 2})), "INVALID_ARGUMENT"),
         (op!(add_effect, target: clip, effect: "qtblend", params: json!({"rect": "0=1 1;5=2 2"})), "INVALID_ARGUMENT"),
+        (op!(add_effect, target: clip, effect: "qtblend", params: json!({"rect": "0 0 9 9 100"})), "INVALID_ARGUMENT"),
+        (
+            op!(add_effect, target: clip, effect: "soften", params: json!({"radius": [{"frame": 99, "value": 1}]})),
+            "INVALID_ARGUMENT",
+        ),
         (op!(remove_effect, target: clip, effect: "soften"), "UNKNOWN_TARGET"),
         (op!(set_guide, at: 1, text: "\u{0}"), "INVALID_ARGUMENT"),
         (op!(split_clip, clipId: "$nobody", offset: 1), "UNKNOWN_TARGET"),
@@ -220,6 +226,73 @@ fn a_group_moves_as_one_until_it_is_dissolved() {
         op!(move_clip, clipId: shot, at: 400),
     ]);
     assert_eq!(["A1", "V1", "V2"].map(|track| session.layout(track).last().unwrap().0), [300, 400, 210]);
+}
+
+#[test]
+fn marks_follow_the_sound_that_they_belong_to() {
+    let daemon = Daemon::start();
+    let session = daemon.open("subtitles");
+    let starts = || session.cues().iter().map(|cue| cue.0).collect::<Vec<_>>();
+    session.apply([
+        op!(add_title, trackId: "V2", at: 20, durationFrames: 60, text: "a", as: "title"),
+        op!(remove_clip, clipId: "$title", ripple: true),
+    ]);
+    assert_eq!(starts(), [10, 30, 90, 220]);
+    session.apply([op!(set_speed, clipId: session.id("V1", 0), speed: 2, ripple: true)]);
+    assert_eq!((starts(), &session.info()["guides"][4]["at"]), (vec![5, 15, 45, 110], &json!(120)));
+    session.apply([op!(set_speed, clipId: session.id("V1", 0), speed: 1, ripple: true)]);
+    assert_eq!(session.outline(), daemon.open("subtitles").outline());
+}
+
+#[test]
+fn a_ripple_takes_a_clips_composition_with_it_and_may_pass_a_clip_that_stays() {
+    let daemon = Daemon::start();
+    let session = daemon.open("plain");
+    let color = |track: &str, at: i64, length: i64| op!(add_color, trackId: track, at: at, durationFrames: length, color: "#000000");
+    session.apply([
+        color("V2", 80, 10),
+        color("V2", 100, 10),
+        op!(add_composition, trackId: "V1", at: 0, durationFrames: 100, effect: "qtblend"),
+    ]);
+    session.apply([op!(split_clip, clipId: "clip2", offset: 100), op!(remove_clip, clipId: "clip2", ripple: true)]);
+    assert_eq!(
+        (session.layout("V2"), &session.track("V1")["compositions"]),
+        (vec![(0, 10, 0), (80, 90, 0)], &Value::Null)
+    );
+}
+
+#[test]
+fn overwriting_one_half_leaves_pairs_on_both_sides() {
+    let daemon = Daemon::start();
+    let session = daemon.open("plain");
+    session.apply([op!(add_color, trackId: "V1", at: 100, durationFrames: 20, color: "#000000", mode: "overwrite")]);
+    assert_eq!(
+        (session.layout("A1"), &session.clips("V1")[2]["linkedClipId"]),
+        (vec![(0, 120, 0), (120, 250, 120)], &session.id("A1", 1))
+    );
+}
+
+#[test]
+fn a_fade_outlasts_a_crossfade() {
+    let daemon = Daemon::start();
+    let session = three_shots(&daemon);
+    let clip = session.id("V1", 1);
+    session.apply([op!(set_video_fades, clipId: clip, fadeInFrames: 5)]);
+    session.apply([op!(add_crossfade, clipId: clip, durationFrames: 20), op!(remove_crossfade, clipId: clip)]);
+    assert_eq!(session.clips("V1")[1]["video"]["fadeInFrames"], 5);
+}
+
+#[test]
+fn what_is_placed_stays_visible() {
+    let daemon = Daemon::start();
+    let session = daemon.open("sources");
+    let title = session.id("V2", 0);
+    session.apply([
+        op!(add_effect, target: title, effect: "qtblend", params: json!({"rect": "1 2 30 40"})),
+        op!(set_title, clipId: title, text: "Forty-five letters are too many for the frame"),
+    ]);
+    let saved = session.save("out");
+    assert!(saved.contains(">0=1 2 30 40 1<") && saved.contains("font-pixel-size=\"20\""));
 }
 
 #[test]

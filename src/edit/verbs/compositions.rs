@@ -32,7 +32,7 @@ impl Operation for AddComposition {
             (editor.host.definition(&self.effect, true)?, Range::at(self.at, self.duration_frames.into()));
         let mut composition = Composition::new(editor.project.ids.next(), definition, range);
         composition.apply(&editor.default_settings(definition));
-        composition.apply(&editor.settings(definition, self.params)?);
+        composition.apply(&editor.settings(definition, self.params, range.length())?);
         if let Some(lower) = self.onto_track_id {
             let lower = editor.find_track(&lower)?;
             let fits = lower < track && editor.track(lower).kind == TrackKind::Video;
@@ -67,7 +67,7 @@ impl Operation for SetComposition {
         composition.set_range(range, editor.fps);
         if let Some(params) = self.params {
             let definition = editor.host.definition(&composition.name(), true)?;
-            composition.apply(&editor.settings(definition, params)?);
+            composition.apply(&editor.settings(definition, params, range.length())?);
         }
         let words = format!("Changed {} on {}, now at {range}", composition.id, editor.label(track));
         put(editor, track, composition)?;

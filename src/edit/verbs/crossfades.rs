@@ -16,6 +16,9 @@ pub struct AddCrossfade {
     /// The later clip.
     clip_id: String,
     duration_frames: Frames<2>,
+    /// Needs no spare frames: the clip, and all that starts later, moves up to overlap the one before.
+    #[serde(default)]
+    ripple: bool,
 }
 
 impl Operation for AddCrossfade {
@@ -37,6 +40,11 @@ impl Operation for AddCrossfade {
         let (mut room_before, mut room_after) = (length, length);
         for (id, _) in &joined {
             editor.unmix(editor.locate(*id)?, Edge::Start);
+        }
+        if self.ripple {
+            make_spare(editor, &joined.iter().map(|(id, _)| *id).collect::<Vec<_>>(), length)?;
+        }
+        for (id, _) in &joined {
             let (before, after) = room(editor, *id)?;
             (room_before, room_after) = (room_before.min(before), room_after.min(after));
         }
@@ -44,7 +52,7 @@ impl Operation for AddCrossfade {
             room_before + room_after >= length,
             InvalidSourceRange,
             "a mix needs source frames beyond the cut, and there is room for {room_before} before {described} and \
-             {room_after} after the clip before it; shorten the mix, or insert or ripple-trim the clips with frames to spare"
+             {room_after} after the clip before it; give ripple to overlap the clips instead, or shorten the mix"
         );
         let before = Frame(length.0 / 2).clamp(length - room_after, room_before);
         for (id, old) in joined {
@@ -59,6 +67,18 @@ impl Operation for AddCrossfade {
         editor.make(id);
         Ok(format!("Crossfaded into {described} over {length} frames"))
     }
+}
+
+/// Ripple-trims `length` frames away from the cut at which the clips start, half on each side.
+fn make_spare(editor: &mut Editor, clips: &[ClipId], length: Frame) -> Result<()> {
+    let before = Frame(length.0 / 2);
+    for (edge, by) in [(Edge::End, before - length), (Edge::Start, before)] {
+        let side =
+            |id: &ClipId| editor.locate(*id).map(|it| Place { index: it.index - usize::from(edge == Edge::End), ..it });
+        let places = clips.iter().map(side).collect::<Result<Vec<_>>>()?;
+        editor.ripple_trim(&places, edge, by, &[])?;
+    }
+    Ok(())
 }
 
 /// How far a mix can reach before and after the plain cut at which a clip starts.

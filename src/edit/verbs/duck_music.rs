@@ -6,8 +6,8 @@
 use super::prelude::*;
 use crate::project::{Ease, Key, number_text};
 
-/// Lowers music while someone speaks, as volume keyframes that stay editable. Ducking again
-/// replaces them.
+/// Lowers music while someone speaks, as volume keyframes that stay editable. Duck after cutting
+/// the voice; ducking again replaces them.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DuckMusic {

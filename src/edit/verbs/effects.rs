@@ -39,7 +39,9 @@ impl Operation for AddEffect {
         let repeated = definition.unique && effects.iter().any(|effect| effect.name() == definition.id);
         ensure!(!repeated, InvalidArgument, "effect: {described} can hold only one {}; use set_effect", definition.id);
 
-        let settings = [editor.default_settings(definition), editor.settings(definition, self.params)?].concat();
+        let settings =
+            [editor.default_settings(definition), editor.settings(definition, self.params, target.last_key(editor))?]
+                .concat();
         effects.push(Effect::new(definition, &settings, target.shown(editor), editor.fps));
         target.host(editor).set_effects(effects);
         Ok(format!("Added {} to {described}", definition.title))
@@ -68,7 +70,8 @@ impl Operation for SetEffect {
         let effect = &mut effects[index];
         if let Some(params) = self.params {
             ensure!(!Fade::is_name(&self.effect), InvalidArgument, "params: use set_clip_audio or set_video_fades");
-            let settings = editor.settings(editor.host.definition(&self.effect, false)?, params)?;
+            let settings =
+                editor.settings(editor.host.definition(&self.effect, false)?, params, target.last_key(editor))?;
             effect.apply(&settings, target.shown(editor), editor.fps);
             effect.set_enabled(effect.is_enabled() || effect.is_built_in());
         }
@@ -135,6 +138,11 @@ impl Target {
             Self::Track(track) => Range::at(Frame::ZERO, editor.track(track).duration().max(Frame::ONE)),
             Self::Master => Range::at(Frame::ZERO, editor.timeline().played_length().max(Frame::ONE)),
         }
+    }
+
+    /// A track may be filled after its effects are set; a clip has its length.
+    fn last_key(self, editor: &Editor) -> Frame {
+        if let Self::Clip(place) = self { editor.clip(place).length() } else { Frame::LIMIT }
     }
 
     pub fn describe(self, editor: &Editor) -> String {

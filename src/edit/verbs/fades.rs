@@ -53,7 +53,9 @@ impl Operation for SetVideoFades {
         let is_title = source.is_some_and(|source| source.kind() == crate::project::SourceKind::Title);
         for (edge, had) in Edge::BOTH.into_iter().zip(had) {
             if let Some(transparent) = self.transparent.or((!had).then_some(is_title)) {
-                editor.clip_mut(place).set_fade_transparent(edge, transparent);
+                let mut clip = editor.clip(place).clone();
+                editor.project.set_fade_transparent(&mut clip, edge, transparent);
+                *editor.clip_mut(place) = clip;
             }
         }
         Ok(format!("Gave {} {fades}", editor.describe(place)))

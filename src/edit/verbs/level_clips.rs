@@ -30,6 +30,7 @@ impl Operation for LevelClips {
             let track = editor.editable_track_of(TrackKind::Audio, &self.target)?;
             (0..editor.track(track).clips.len()).map(|index| Place { track, index }).collect()
         };
+        let mut short = 0;
         for place in places {
             let clip = editor.clip(place);
             let (id, gain) = (clip.id, clip.gain_db(fps));
@@ -41,10 +42,12 @@ impl Operation for LevelClips {
             let wanted = gain + target - loudness;
             let allowed = wanted.min(gain + CEILING - peak).clamp(-60.0, 20.0);
             if (wanted - allowed).abs() > 0.05 {
+                short += 1;
                 editor.note(Subject::Effects, format_args!("{id} reaches only {:.1} LUFS", target + allowed - wanted));
             }
             editor.clip_mut(place).set_gain_db((allowed * 100.0).round() / 100.0, fps);
         }
-        Ok(format!("Levelled {} to {target} LUFS", found.describe(editor)))
+        let but = if short > 0 { format!(", which {short} clips do not reach") } else { String::new() };
+        Ok(format!("Levelled {} to {target} LUFS{but}", found.describe(editor)))
     }
 }

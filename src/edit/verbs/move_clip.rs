@@ -7,7 +7,8 @@ use crate::edit::place::Placement;
 use crate::project::{ClipId, GroupId};
 
 /// Moves a clip with its linked partner and its group, leaving a gap. A mix with a clip that stays
-/// behind becomes a plain cut first.
+/// behind becomes a plain cut first. Guides and subtitles stay. To reorder, use mode insert, then
+/// ripple_delete on the gap.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct MoveClip {

@@ -8,7 +8,7 @@ use crate::edit::Found;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RelinkMedia {
-    /// The folder to search.
+    /// The folder to search: absolute, or from the project's folder.
     path: String,
 }
 

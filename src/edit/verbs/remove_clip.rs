@@ -26,13 +26,8 @@ impl Operation for RemoveClip {
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let pair = editor.editable_pair(&self.clip_id, self.linked)?;
         let described = editor.describe(pair[0]);
-        let mut places = Vec::new();
-        for id in pair.iter().map(|half| editor.clip(*half).id).collect::<Vec<_>>() {
-            for edge in Edge::BOTH {
-                editor.unmix(editor.locate(id)?, edge);
-            }
-            places.push(editor.locate(id)?);
-        }
+        let ids: Vec<_> = pair.iter().map(|half| editor.clip(*half).id).collect();
+        let places = ids.into_iter().map(|id| editor.unmix_both(id)).collect::<Result<Vec<_>>>()?;
         // Halves that differ close only the gap that both leave.
         let ranges = places.iter().map(|half| Some(editor.clip(*half).range()));
         let gap = ranges.reduce(|a, b| a?.overlap(b?)).flatten().filter(|_| self.ripple).unwrap_or_default();

@@ -16,7 +16,7 @@ pub struct ReplaceClip {
     source_in: Option<Frame>,
     /// By default the clip keeps its length or, with ripple, runs to the source's end.
     source_out: Option<Frame>,
-    /// Move all that follows, on every unlocked track, to fit the new length.
+    /// Move all that starts later, on every unlocked track, to fit the new length. No other clip is cut.
     #[serde(default)]
     ripple: bool,
     /// False leaves the partner as it is.
@@ -31,6 +31,7 @@ impl Operation for ReplaceClip {
 
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let pair = editor.editable_pair(&self.clip_id, self.linked)?;
+        let pair = unmix_if_lost(editor, pair, &self.source_id)?;
         let (source, old) = (editor.find_source(&self.source_id)?, editor.clip(pair[0]).range());
         let words = format!("Replaced {} with {}", editor.describe(pair[0]), source.name());
         let first = self.source_in.unwrap_or_default();
@@ -49,6 +50,15 @@ impl Operation for ReplaceClip {
         editor.slide(rewrites, old.end, by, &self.except_tracks)?;
         Ok(words)
     }
+}
+
+/// A partner that is about to go hands its mixes back as plain cuts.
+fn unmix_if_lost(editor: &mut Editor, mut pair: Vec<Place>, source: &str) -> Result<Vec<Place>> {
+    let source = editor.find_source(source)?;
+    if let Some(partner) = pair.get_mut(1).filter(|partner| !source.has(editor.track(partner.track).kind)) {
+        *partner = editor.unmix_both(editor.clip(*partner).id)?;
+    }
+    Ok(pair)
 }
 
 /// The clip at `place`, showing `shown` of another source.

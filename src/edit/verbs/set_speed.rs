@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::project::SourceKind;
 
 /// Plays the same stretch of audio or video, and its linked partner, at another speed. The clip
-/// keeps its start, and its keyframes stretch with it.
+/// keeps its start, and its keyframes, subtitles and guides stretch with it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetSpeed {
@@ -15,7 +15,7 @@ pub struct SetSpeed {
     speed: Real<-100, 100>,
     /// True by default.
     keep_pitch: Option<bool>,
-    /// Move all that follows, on every unlocked track, to fit the new length.
+    /// Move all that starts later, on every unlocked track, to fit the new length. No other clip is cut.
     #[serde(default)]
     ripple: bool,
     #[serde(default)]
@@ -49,8 +49,22 @@ impl Operation for SetSpeed {
             length = length.or(Some(clip.length()));
             rewrites.push((half, Some(clip)));
         }
-        let by = length.filter(|_| self.ripple).map_or(Frame::ZERO, |length| length - old.length());
-        editor.slide(rewrites, old.end, by, &self.except_tracks)?;
+        let length = length.unwrap_or(old.length());
+        let speaks = pair
+            .iter()
+            .any(|half| editor.track(half.track).kind == TrackKind::Audio && (pair.len() > 1 || self.ripple));
+        // Subtitles and guides stretch with the sound: before the time that they leave is removed, or after it is added.
+        let stretch = |editor: &mut Editor, now: bool| {
+            if now && speaks { editor.timeline_mut().stretch_marks(old, length) } else { Ok(()) }
+        };
+        stretch(editor, length < old.length())?;
+        editor.slide(
+            rewrites,
+            old.end,
+            if self.ripple { length - old.length() } else { Frame::ZERO },
+            &self.except_tracks,
+        )?;
+        stretch(editor, length > old.length())?;
         Ok(format!("Set the speed of {described} to {speed}"))
     }
 }

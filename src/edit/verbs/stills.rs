@@ -74,7 +74,8 @@ impl Operation for AddTitle {
     }
 }
 
-/// Changes a title's text, wherever that title is used. Its layout and style stay.
+/// Changes a title's text, wherever that title is used. Its layout and style stay, but the font
+/// shrinks if a longer text would leave the frame.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetTitle {

@@ -48,32 +48,16 @@ impl Operation for TrimClip {
             return Ok(format!("Slipped {described} by {by} frames"));
         }
         let edge = self.edge.ok_or_else(|| error!(InvalidArgument, "edge: give start or end").with("field", "edge"))?;
-        let old_edge = editor.clip(pair[0]).edge(edge);
-        let mut rewrites = Vec::new();
-        for &half in &pair {
-            let mut clip = editor.trimmed(editor.clip(half), edge, by)?;
-            if self.mode == Mode::Ripple {
-                clip.start = editor.clip(half).start;
-            }
-            rewrites.push((half, Some(clip)));
-            if self.mode == Mode::Roll {
-                let neighbour = touching(editor, half, edge);
-                ensure!(
-                    neighbour.is_some() || half != pair[0],
-                    InvalidArgument,
-                    "mode: no clip touches that edge of {described}"
-                );
-                for neighbour in neighbour.into_iter() {
-                    rewrites.push((neighbour, Some(editor.trimmed(editor.clip(neighbour), edge.opposite(), by)?)));
-                }
-            }
+        if self.mode == Mode::Ripple {
+            editor.ripple_trim(&pair, edge, by, &self.except_tracks)?;
         }
-        match (self.mode, edge) {
-            (Mode::Ripple, Edge::End) => editor.slide(rewrites, old_edge, by, &self.except_tracks)?,
-            (Mode::Ripple, Edge::Start) => {
-                editor.slide(rewrites, old_edge + by.max(Frame::ZERO), -by, &self.except_tracks)?;
+        for &half in pair.iter().filter(|_| self.mode != Mode::Ripple) {
+            let neighbour = touching(editor, half, edge).filter(|_| self.mode == Mode::Roll);
+            let is_lone = self.mode == Mode::Roll && neighbour.is_none() && half == pair[0];
+            ensure!(!is_lone, InvalidArgument, "mode: no clip touches that edge of {described}");
+            for (place, edge) in [(half, edge)].into_iter().chain(neighbour.map(|place| (place, edge.opposite()))) {
+                *editor.clip_mut(place) = editor.trimmed(editor.clip(place), edge, by)?;
             }
-            _ => editor.rewrite(rewrites),
         }
         let side = if edge == Edge::Start { "start" } else { "end" };
         Ok(format!("Trimmed the {side} of {described} by {by} frames"))

@@ -34,7 +34,7 @@ pub trait SideFiles {
 }
 
 impl Project {
-    pub fn read(text: String, limits: XmlLimits, side_files: &dyn SideFiles) -> Result<Self> {
+    pub fn read(text: Arc<String>, limits: XmlLimits, side_files: &dyn SideFiles) -> Result<Self> {
         let document = Document::parse(text, limits)?;
         let root = document.root();
         ensure!(root.name() == "mlt", InvalidProject, "the root element is <{}>, not <mlt>", root.name());

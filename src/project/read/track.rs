@@ -1,5 +1,6 @@
 //! Reading one track: two playlists and their transitions become clips at positions.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use imbl::Vector;
@@ -55,7 +56,7 @@ impl Reader<'_> {
         let mut at = Frame::ZERO;
         for item in playlist.children() {
             match item.name() {
-                "blank" => at += self.frame(item, "length")?.unwrap_or_default().max(Frame::ZERO),
+                "blank" => at += self.frame(item.attribute("length"))?.unwrap_or_default().max(Frame::ZERO),
                 "entry" => {
                     let clip = self.clip(item, at, lane)?;
                     at = clip.end();
@@ -75,8 +76,9 @@ impl Reader<'_> {
         let producer = self.producer(entry)?;
         let source = self.source_of(producer);
         let (kind, available) = (self.producers[index(producer)].kind, self.producers[index(producer)].length);
-        let first = self.frame(entry, "in")?.unwrap_or_default().max(Frame::ZERO);
-        let last = self.frame(entry, "out")?.filter(|last| *last >= Frame::ZERO);
+        let [first, last] = entry.attribute_values(["in", "out"]);
+        let first = self.frame(first)?.unwrap_or_default().max(Frame::ZERO);
+        let last = self.frame(last)?.filter(|last| *last >= Frame::ZERO);
         let last = last.or(available.map(|length| length - Frame::ONE)).unwrap_or_default().max(Frame::ZERO);
         let shown = Range::inclusive(first.min(last), first.max(last));
         let id = self.ids.next();
@@ -100,9 +102,9 @@ impl Reader<'_> {
         })
     }
 
-    fn frame(&self, node: Node, attribute: &str) -> Result<Option<Frame>> {
-        let unreadable = |time: &str| error!(InvalidProject, "<{} {attribute}=\"{time}\"> is no time", node.name());
-        node.attribute(attribute).map(|time| self.fps.parse(&time).ok_or_else(|| unreadable(&time))).transpose()
+    fn frame(&self, time: Option<Cow<str>>) -> Result<Option<Frame>> {
+        let unreadable = |time: &str| error!(InvalidProject, "a playlist has \"{time:.60}\" for a time");
+        time.map(|time| self.fps.parse(&time).ok_or_else(|| unreadable(&time))).transpose()
     }
 
     /// Gives each transition to the later of the two clips that it joins.

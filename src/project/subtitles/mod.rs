@@ -12,7 +12,7 @@ pub use srt::parse_cues;
 use super::ids::{CueId, GroupId, Ids};
 use super::track::same;
 use crate::error::{Result, error};
-use crate::time::{Fps, Frame, Range, TimeMap};
+use crate::time::{Fps, Frame, Range};
 
 pub(super) const SERVICE: &str = "avfilter.subtitles";
 
@@ -248,10 +248,10 @@ impl Subtitles {
     }
 
     /// Locked subtitles stay put, as a locked track does.
-    pub(super) fn retime(&mut self, map: &TimeMap) -> Result<()> {
+    pub(super) fn retime(&mut self, place: impl Fn(Range) -> Option<Range>) -> Result<()> {
         for file in self.files.iter_mut().filter(|_| !self.locked) {
             let cues = file.editable()?;
-            let moved = cues.iter().filter_map(|cue| Some(Cue { range: map.span(cue.range)?, ..cue.clone() }));
+            let moved = cues.iter().filter_map(|cue| Some(Cue { range: place(cue.range)?, ..cue.clone() }));
             *cues = untangled(moved.collect());
         }
         Ok(())

@@ -7,6 +7,8 @@ pub(super) mod subtitles;
 mod track;
 mod transitions;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use sequence::is_preview;
@@ -21,7 +23,7 @@ use crate::xml::Element;
 
 /// A project's file, and the subtitle files that belong beside it.
 pub struct Written {
-    pub xml: String,
+    pub xml: Arc<String>,
     pub side_files: Vec<(String, Vec<u8>)>,
 }
 
@@ -48,7 +50,7 @@ impl Project {
         let Writer { mut services, dropped, main_bin, side_files, .. } = writer;
         services.insert(main_bin.id().into_owned(), main_bin);
         let root = order::arrange(self.file.document.root(), services, &dropped);
-        Written { xml: self.file.document.write(&root), side_files }
+        Written { xml: self.file.document.write(&root).into(), side_files }
     }
 }
 
@@ -121,11 +123,11 @@ impl Writer<'_> {
         let last = self.project.file.document.root().children_named("tractor").last();
         if let Some(mut wrapper) = last.filter(|last| last.flag(WRAPPER)).map(|last| last.to_element()) {
             let span = whole(sequence.played_length());
-            wrapper.set_span(span, self.fps);
-            wrapper.update_children("track", |track| {
-                track.set_attribute("producer", sequence.tractor.id());
-                track.set_span(span, self.fps);
-            });
+            wrapper.update_children("track", |track| track.set_attribute("producer", sequence.tractor.id()));
+            if self.unedited.sequence(sequence.id).map(Sequence::played_length) != Some(sequence.played_length()) {
+                wrapper.set_span(span, self.fps);
+                wrapper.update_children("track", |track| track.set_span(span, self.fps));
+            }
             self.put(wrapper);
         }
     }

@@ -13,6 +13,8 @@ use crate::project::track::{Track, TrackKind};
 use crate::time::Frame;
 use crate::xml::{Element, Node};
 
+const MARKERS: &str = "kdenlive:markers";
+
 /// Whether a member of a sequence is its cached preview rather than one of the user's tracks.
 pub fn is_preview(service: Node) -> bool {
     let is_cache = |id: &str| matches!(id, "timeline_preview" | "timeline_overlay");
@@ -116,7 +118,7 @@ impl<'a> Writer<'a> {
         for name in ["kdenlive:duration", "kdenlive:maxduration", "length"] {
             tractor.refresh(name, whole(length).end, fps);
         }
-        extend_effects(tractor, length, fps);
+        extend_effects(tractor, old_length.unwrap_or_default(), length, fps);
         let id = tractor.id();
         self.main_bin.update_children("entry", |entry| {
             if entry.target() == id {
@@ -161,7 +163,12 @@ fn store_marks(settings: &mut Settings, sequence: &Sequence, unedited: Option<&S
         settings.set("groups", groups::json(&trees, stored.as_deref().unwrap_or_default()));
     }
     if guides_changed {
-        settings.set("guides", Guide::write_all(&sequence.guides));
+        let guides = Guide::write_all(&sequence.guides);
+        settings.set("guides", &guides);
+        // As a bin clip, a sequence may hold its guides a second time.
+        if settings.prefix == SEQUENCE && settings.holder.property(MARKERS).is_some() {
+            settings.holder.set(MARKERS, guides);
+        }
     }
     if let Some(zone) = sequence.zone {
         settings.set("zonein", zone.start);

@@ -47,7 +47,7 @@ impl<'a> Writer<'a> {
                     _ => service.set_span(super::whole(duration), self.fps),
                 }
                 for host in playlists.iter_mut().chain([&mut service]) {
-                    extend_effects(host, duration, self.fps);
+                    extend_effects(host, unedited.map(Track::duration).unwrap_or_default(), duration, self.fps);
                 }
             }
         }
@@ -77,7 +77,7 @@ impl<'a> Writer<'a> {
             }
             let mut entry = clip.entry.clone();
             let producer = self.producer_for(clip, is_piece, kind, &mut copies);
-            entry.set_attribute("producer", producer);
+            entry.set_attribute_text("producer", &producer);
             entry.set_span(clip.shown, self.fps);
             self.name_filters(&mut entry, is_piece);
             items.push(entry);
@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
 
     fn role(&self, producer: ProducerId) -> Role<'a> {
         let producer = self.project.producer(producer);
-        (producer.source, producer.is_disabled(), producer.element.property("audio_index"))
+        (producer.source, producer.disabled, producer.element.property("audio_index"))
     }
 
     fn copies_of(&self, clips: impl Iterator<Item = &'a Clip>) -> Copies<'a> {

@@ -157,7 +157,10 @@ impl<'a> Session<'a> {
                     .to_string(),
             );
         }
-        lines.push(self.get(&format!("/transcript?limit=50000&sequenceId={sequence}"))["cues"].to_string());
+        let transcript = self.get(&format!("/transcript?limit=50000&sequenceId={sequence}"));
+        lines.extend(
+            list(&transcript["cues"]).iter().map(|cue| json!([cue["start"], cue["end"], cue["text"]]).to_string()),
+        );
         lines
     }
 
