@@ -313,7 +313,7 @@ def measure(root: Path, project: Path) -> None:
         row(
             "project_save_as",
             lambda via: session.change("project_save_as", via, path=f"saved-{next(serial)}.kdenlive"),
-            lambda _: [it.unlink() for it in root.glob("saved-*")],
+            lambda _: list(map(Path.unlink, root.glob("saved-*"))),
         )
         for tool in ("session_list", "file_list", "reference"):
             row(tool, partial(daemon.call, tool, {}))
@@ -403,13 +403,14 @@ def measure_media(root: Path) -> None:
             assert daemon.call("job_status", {"jobId": job["jobId"], "waitSeconds": 300})["state"] == "done"
 
         h264 = "movflags=+faststart vcodec=libx264 pix_fmt=yuv420p acodec=aac ab=192k crf=20 preset=medium real_time=-1"
-        melt = ("melt", root / "layers.kdenlive", "-consumer", f"avformat:{root}/melt.mp4", *h264.split())
+        melt = ("melt", f"{root}/layers.kdenlive", "-consumer", f"avformat:{root}/melt.mp4", *h264.split())
         compare("render of 250 frames, against melt", partial(seconds_of, render), partial(quietly, *melt))
-        for name, tool, arguments in [
+        calls: list[tuple[str, str, Json]] = [
             ("timeline_view, 9 frames", "timeline_view", {"kind": "frames"}),
             ("timeline_analyze scenes, 10 s", "timeline_analyze", {"kind": "scenes", "trackId": "V1"}),
             ("project_import_media, a video", "project_import_media", {"expectedRevision": 0, "paths": ["proxy.mp4"]}),
-        ]:
+        ]
+        for name, tool, arguments in calls:
             print(f"| {name} | {seconds_of(partial(session.read, tool, 'REST', **arguments)):.3f} | | |")
         job = session.read("render_start", expectedRevision=1, path="cancelled.mp4")
         print(f"| render_start | {daemon.seconds:.3f} | | |")
