@@ -147,7 +147,7 @@ def generate(root: Path, clips: int, kind: str) -> Path:
         return element
 
     for audio, playlist in zip(
-        (True, False), [it for it in tree.iter("playlist") if it.find("entry") is not None], strict=True
+        (True, False), [it for it in tree.iter("playlist") if it.find("entry/property") is not None], strict=True
     ):
         (old,) = playlist.findall("entry")
         playlist.remove(old)
