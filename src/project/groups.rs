@@ -36,7 +36,8 @@ enum Item {
 /// Puts each item of `sequence` in its group. Returns the leaves that name no item.
 pub fn read(sequence: &mut Sequence, json: &str, ids: &mut Ids) -> serde_json::Result<Vec<String>> {
     let trees: Vec<Stored> = serde_json::from_str(json)?;
-    let mut reader = Reader { sequence, ids, seen: FxHashSet::default(), dangling: Vec::new() };
+    let starts = sequence.tracks.iter().map(|track| track.clips.iter().map(|clip| clip.start).collect()).collect();
+    let mut reader = Reader { sequence, starts, ids, seen: FxHashSet::default(), dangling: Vec::new() };
     for tree in &trees {
         reader.join(tree, None);
     }
@@ -45,6 +46,8 @@ pub fn read(sequence: &mut Sequence, json: &str, ids: &mut Ids) -> serde_json::R
 
 struct Reader<'a> {
     sequence: &'a mut Sequence,
+    /// Of each track's clips. A flat copy is several times as quick to search, once for every leaf.
+    starts: Vec<Vec<Frame>>,
     ids: &'a mut Ids,
     seen: FxHashSet<Item>,
     dangling: Vec<String>,
@@ -92,7 +95,8 @@ impl Reader<'_> {
             let index = on.compositions.binary_search_by_key(&start, |it| it.range.start).ok()?;
             return Some(Item::Composition { track, index }).filter(unseen);
         }
-        let starting = (on.first_from(start)..on.clips.len()).take_while(|&index| on.clips[index].start == start);
+        let starts = &self.starts[track];
+        let starting = starts.partition_point(|other| *other < start)..starts.partition_point(|other| *other <= start);
         starting.map(|index| Item::Clip { track, index }).find(unseen)
     }
 

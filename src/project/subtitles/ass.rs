@@ -1,7 +1,7 @@
 //! Advanced SubStation files, which Kdenlive has written since 24.12.
 
 use super::srt::{Piece, WORD_JOINER, pieces};
-use super::{TimedText, Wording, seconds};
+use super::{TimedText, Wording, seconds, with_line_feeds};
 
 const EVENT_FORMAT: &str = "Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text";
 
@@ -9,7 +9,7 @@ const EVENT_FORMAT: &str = "Format: Layer, Start, End, Style, Name, MarginL, Mar
 pub fn parse(text: &str) -> Result<((String, String), Vec<TimedText>), String> {
     let (mut head, mut tail, mut events) = (String::new(), String::new(), Vec::new());
     let (mut in_events, mut past_events) = (false, false);
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in with_line_feeds(text).lines().enumerate() {
         let trimmed = line.trim_start_matches('\u{feff}').trim();
         if trimmed.starts_with('[') {
             past_events |= in_events;
@@ -121,6 +121,15 @@ mod tests {
         let encoded = encode(Wording::Plain(text));
         assert_eq!(encoded, "\\{\\\u{2060}b1\\}C:\\\u{2060}New, \\\u{2060}h\\NDialogue: 0");
         assert_eq!(plain(&encoded), text);
+    }
+
+    #[test]
+    fn every_line_end_reads_the_same() {
+        let file = empty_file((640, 360)) + "Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,One\n";
+        assert_eq!(parse(&file).unwrap().1.len(), 1);
+        for end in ["\r\n", "\r"] {
+            assert_eq!(parse(&file.replace('\n', end)), parse(&file));
+        }
     }
 
     #[test]

@@ -119,6 +119,10 @@ impl Format {
     }
 }
 
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// `1:02:03.5`, `01:02:03,500` or `02:03.500`.
 fn seconds(clock: &str) -> Option<f64> {
     let (minutes, seconds) = clock.trim().rsplit_once(':')?;

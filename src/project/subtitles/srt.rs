@@ -1,12 +1,12 @@
 //! SubRip files, which Kdenlive wrote before 24.12, and WebVTT files, which are close kin.
 
-use super::{TimedText, Wording, seconds};
+use super::{TimedText, Wording, seconds, with_line_feeds};
 
 pub const WORD_JOINER: char = '\u{2060}';
 
 /// Reads SRT or VTT. A cue starts at its line of times, so blank lines and numbers may be missing or doubled.
 pub fn parse_cues(text: &str) -> Result<Vec<TimedText>, String> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_line_feeds(text.trim_start_matches('\u{feff}'));
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     let is_vtt = lines.iter().find(|line| !line.is_empty()).is_some_and(|line| line.starts_with("WEBVTT"));
     let is_number = |line: &str| line.parse::<u64>().is_ok();
