@@ -111,6 +111,7 @@ def enter(words: list[str]) -> None:
         PATH="/usr/bin:/usr/sbin",
         HOME="/run/home",
         XDG_RUNTIME_DIR="/run/home",
+        TMPDIR="/run/home",  # an editor that finds another's lock file there asks about a crash
         LANG="C.UTF-8",
         SDL_AUDIODRIVER="dummy",
     )

@@ -72,6 +72,19 @@ fn each_takes_twenty_cuts() {
     });
 }
 
+/// The editor turns SRT into ASS, which at 60 frames a second moves some times by a frame, in any file.
+fn without_subtitle_drift(differences: &[String]) -> Vec<String> {
+    let cue = |line: &str| serde_json::from_str::<(i64, i64, String)>(&line[2..]).ok();
+    let has_twin = |line: &String| {
+        let others = differences.iter().filter(|other| other[..1] != line[..1]);
+        let is_near = |(a, b): ((i64, i64, String), (i64, i64, String))| {
+            a.2 == b.2 && a.0.abs_diff(b.0) <= 1 && a.1.abs_diff(b.1) <= 1
+        };
+        others.filter_map(|other| cue(line).zip(cue(other))).any(is_near)
+    };
+    differences.iter().filter(|line| !has_twin(line)).cloned().collect()
+}
+
 #[test]
 #[ignore = "needs real projects and Kdenlive, and a quarter of an hour"]
 fn slow_a_cut_of_each_resaves_as_faithfully_as_its_original() {
@@ -81,7 +94,7 @@ fn slow_a_cut_of_each_resaves_as_faithfully_as_its_original() {
             let theirs = kdenlive::resave(session.daemon, name, &["--placeholders"]).unwrap();
             let found = kdenlive::differences(&session.outline(), &theirs.outline());
             theirs.close();
-            found
+            without_subtitle_drift(&found)
         };
         let duration = number(&session.opened["duration"]);
         if duration > 0 {
