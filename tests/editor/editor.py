@@ -206,7 +206,7 @@ def resave(args: argparse.Namespace) -> None:
         ):
             xdotool("windowactivate", window, "sleep", "1", "key", "Return")  # where its storage folder went
         # A progress window goes away by itself; only a dialog that stays counts.
-        elif any(title.startswith("Loading Project") for title in shown.values()):
+        elif {title.startswith("Loading Project") for title in shown.values() if title != "Kdenlive"} == {True}:
             pass
         elif shown and not wait_for(lambda: dialogs() != shown, 10):
             fail(f"the editor shows a dialog: {list(shown.values())}")
