@@ -249,8 +249,8 @@ fn compare_overlays(old: &Sequence, new: &Sequence, notes: &mut Notes) {
         notes.compare(Subject::Guides, was, is, |_, (text, _)| format!("the guide \"{text:.80}\""));
     }
     if old.subtitles != new.subtitles {
-        let [was, is] = [old, new].map(|it| it.subtitles.cues().map(|cue| (cue.id, cue.range, cue.text())));
-        notes.compare(Subject::Subtitles, was, is, |_, text| format!("the subtitle \"{text:.60}\""));
+        let [was, is] = [old, new].map(|it| it.subtitles.cues().map(|cue| (cue.id, cue.range, cue.words())));
+        notes.compare(Subject::Subtitles, was, is, |_, words| format!("the subtitle \"{:.60}\"", words.plain()));
     }
     if let Some((was, is)) = old.zone.zip(new.zone).filter(|(was, is)| was != is && !was.is_empty()) {
         notes.add(Subject::Sequences, format_args!("the zone went from {was} to {is}"));

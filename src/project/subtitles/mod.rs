@@ -71,6 +71,18 @@ struct Line {
     text: String,
 }
 
+#[derive(PartialEq)]
+pub struct Words<'a> {
+    format: Format,
+    spelled: &'a str,
+}
+
+impl Words<'_> {
+    pub fn plain(&self) -> String {
+        if self.format == Format::Ass { ass::plain(self.spelled) } else { srt::plain(self.spelled) }
+    }
+}
+
 /// What a cue is to say.
 #[derive(Debug, Clone, Copy)]
 pub enum Wording<'a> {
@@ -134,7 +146,12 @@ fn seconds(clock: &str) -> Option<f64> {
 impl Cue {
     /// What it says, without markup.
     pub fn text(&self) -> String {
-        if self.line.format == Format::Ass { ass::plain(&self.line.text) } else { srt::plain(&self.line.text) }
+        self.words().plain()
+    }
+
+    /// What it says as the file spells it, which is quicker to compare.
+    pub fn words(&self) -> Words<'_> {
+        Words { format: self.line.format, spelled: &self.line.text }
     }
 
     fn write(&self, between_times: &str, fps: Fps) -> String {
