@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::changes::Subject;
 use super::editor::Editor;
 use crate::error::{Result, ensure};
-use crate::project::{Clip, ClipId, Edge, Fade, LinkId, Place, TrackKind};
+use crate::project::{Clip, ClipId, Edge, Fade, LinkId, Place};
 use crate::time::{Fps, Frame, Range, TimeMap};
 
 /// What can be put right only once every track is cut.
@@ -115,33 +115,24 @@ impl Editor<'_> {
 
     /// All pieces of a divided pair still share one link. Gives each picture and the sound under it their own.
     fn pair_pieces(&mut self, divided: &FxHashSet<LinkId>) {
-        let timeline = self.timeline();
-        let linked = timeline.clips().filter_map(|(place, clip)| {
-            let link = clip.link.filter(|link| divided.contains(link))?;
-            Some((link, timeline.tracks[place.track].kind == TrackKind::Video, clip.range(), place))
+        let linked = self.timeline().clips().filter_map(|(place, clip)| {
+            Some(Half { link: clip.link.filter(|link| divided.contains(link))?, place, range: clip.range() })
         });
-        let mut pieces: Vec<_> = linked.collect();
-        pieces.sort_unstable_by_key(|&(link, is_video, range, _)| (link, is_video, range));
+        let mut halves: Vec<_> = linked.collect();
+        halves.sort_by_key(|half| half.link);
 
-        for family in pieces.chunk_by(|a, b| a.0 == b.0) {
-            let (sounds, pictures) = family.split_at(family.partition_point(|piece| !piece.1));
-            let (mut pairs, mut sound, mut picture) = (Vec::<[Place; 2]>::new(), 0, 0);
-            while let (Some(below), Some(above)) = (sounds.get(sound), pictures.get(picture)) {
-                let together = below.2.overlap(above.2).is_some();
-                pairs.extend(together.then_some([below.3, above.3]));
-                sound += usize::from(together || below.2.start < above.2.start);
-                picture += usize::from(together || above.2.start < below.2.start);
+        for family in halves.chunk_by(|a, b| a.link == b.link) {
+            let mut tracks = family.chunk_by(|a, b| a.place.track == b.place.track);
+            let pictures = tracks.next_back().unwrap_or_default();
+            let mut pairs: Vec<_> = tracks.flat_map(|sounds| facing(pictures, sounds)).collect();
+            pairs.sort_by_key(|[picture, _]| picture.index);
+            for half in family {
+                self.clip_mut(half.place).link = None;
             }
-            if pairs.is_empty() {
-                pairs.extend(sounds.first().zip(pictures.first()).map(|(below, above)| [below.3, above.3]));
-            }
-            for piece in family {
-                self.clip_mut(piece.3).link = None;
-            }
-            for (index, pair) in pairs.into_iter().enumerate() {
-                let link = if index == 0 { family[0].0 } else { self.project.ids.next() };
-                for half in pair {
-                    self.clip_mut(half).link = Some(link);
+            for (index, linked) in pairs.chunk_by(|a, b| a[0] == b[0]).enumerate() {
+                let link = if index == 0 { family[0].link } else { self.project.ids.next() };
+                for &place in linked.as_flattened() {
+                    self.clip_mut(place).link = Some(link);
                 }
             }
         }
@@ -171,6 +162,28 @@ impl Editor<'_> {
             track.splice(later - 1..later + 1, pair);
         }
     }
+}
+
+/// A piece of a linked clip.
+struct Half {
+    link: LinkId,
+    place: Place,
+    range: Range,
+}
+
+/// Each picture with the sound that lies under it or, if none does, the first of each.
+fn facing(pictures: &[Half], sounds: &[Half]) -> Vec<[Place; 2]> {
+    let (mut pairs, mut picture, mut sound) = (Vec::new(), 0, 0);
+    while let (Some(above), Some(below)) = (pictures.get(picture), sounds.get(sound)) {
+        let together = above.range.overlap(below.range).is_some();
+        pairs.extend(together.then_some([above.place, below.place]));
+        picture += usize::from(together || above.range.start < below.range.start);
+        sound += usize::from(together || below.range.start < above.range.start);
+    }
+    if pairs.is_empty() {
+        pairs.extend(pictures.first().zip(sounds.first()).map(|(above, below)| [above.place, below.place]));
+    }
+    pairs
 }
 
 /// Removes a mix and gives the cut that it replaced, leaving each clip a frame if there is one to leave.

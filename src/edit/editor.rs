@@ -19,6 +19,8 @@ pub(super) struct Editor<'a> {
     /// The id of what the current operation made.
     pub made: Option<String>,
     pub notes: Notes,
+    /// The sequences whose picture or sound an operation has changed.
+    pub edited: Vec<SourceId>,
 }
 
 /// The index of a sequence: the one with this id, or the active one.
@@ -39,7 +41,16 @@ pub fn find_track(sequence: &Sequence, id: &str) -> Result<usize> {
 impl<'a> Editor<'a> {
     pub fn new(project: Project, host: &'a dyn Host) -> Self {
         let fps = project.fps();
-        Self { project, host, fps, sequence: 0, names: BTreeMap::new(), made: None, notes: Notes::default() }
+        Self {
+            project,
+            host,
+            fps,
+            sequence: 0,
+            names: BTreeMap::new(),
+            made: None,
+            notes: Notes::default(),
+            edited: Vec::new(),
+        }
     }
 
     pub fn timeline(&self) -> &Sequence {
@@ -140,12 +151,11 @@ impl<'a> Editor<'a> {
         Ok(half)
     }
 
-    /// The clip and, unless `linked` is false, its partner.
+    /// The clip and, unless `linked` is false, its partners.
     pub fn editable_pair(&self, id: &str, linked: Option<bool>) -> Result<Vec<Place>> {
         let place = self.editable_clip(id)?;
-        let partner = self.timeline().partner(place).filter(|_| linked != Some(false));
-        partner.map(|partner| self.unlocked(partner.track)).transpose()?;
-        Ok([place].into_iter().chain(partner).collect())
+        let partners = if linked == Some(false) { Vec::new() } else { self.timeline().partners(place) };
+        [place].into_iter().chain(partners).map(|half| self.unlocked(half.track).map(|_| half)).collect()
     }
 
     /// Where a clip is now, after changes that may have moved it.

@@ -1,5 +1,7 @@
 //! Making a group.
 
+use rustc_hash::FxHashSet;
+
 use super::changes::Subject;
 use super::editor::Editor;
 use crate::error::{Result, ensure};
@@ -14,13 +16,15 @@ impl Editor<'_> {
         let root = |editor: &Self, place: Place| editor.clip(place).group.map(|it| editor.timeline().root_group(it));
         let together = |&a: &Place, &b: &Place| {
             let shares_group = root(self, a).is_some() && root(self, a) == root(self, b);
-            a == b || shares_group || self.timeline().partner(a) == Some(b)
+            a == b || shares_group || self.clip(a).link.is_some_and(|link| self.clip(b).link == Some(link))
         };
         if clips.iter().all(|clip| together(clip, &clips[0])) {
             return Ok(None);
         }
         let group = self.project.ids.next();
-        let partners: Vec<_> = clips.iter().filter_map(|clip| self.timeline().partner(*clip)).collect();
+        let links: FxHashSet<_> = clips.iter().filter_map(|clip| self.clip(*clip).link).collect();
+        let partners = self.timeline().clips().filter(|(_, clip)| clip.link.is_some_and(|link| links.contains(&link)));
+        let partners: Vec<_> = partners.map(|(place, _)| place).collect();
         for &place in clips.iter().chain(&partners) {
             match root(self, place) {
                 None => self.clip_mut(place).group = Some(group),

@@ -12,6 +12,7 @@ mod place;
 mod ripple;
 mod settings;
 mod settle;
+mod slide;
 mod trim;
 mod verbs;
 

@@ -51,12 +51,12 @@ impl Editor<'_> {
     fn clear(&mut self, track: usize, range: Range) -> Result<()> {
         let across = |clip: &&Clip| clip.start < range.start && range.end < clip.end();
         let clip = self.track(track).clips_in(range).find(across).and_then(|clip| self.timeline().find_clip(clip.id));
-        if let Some(partner) =
-            clip.and_then(|clip| self.timeline().partner(clip)).filter(|it| self.unlocked(it.track).is_ok())
-        {
+        let partners = clip.into_iter().flat_map(|clip| self.timeline().partners(clip)).map(|partner| partner.track);
+        let tracks: Vec<_> = partners.filter(|it| self.unlocked(*it).is_ok()).chain([track]).collect();
+        if tracks.len() > 1 {
             let before = self.timeline().clone();
             // Inside a mix there is no splitting, and the later piece is left without a partner.
-            if self.cut_clips(&[track, partner.track], &TimeMap::inserting(range.end, Frame::ZERO)).is_err() {
+            if self.cut_clips(&tracks, &TimeMap::inserting(range.end, Frame::ZERO)).is_err() {
                 *self.timeline_mut() = before;
             }
         }

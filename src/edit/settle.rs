@@ -8,21 +8,14 @@ use crate::time::{Frame, Range};
 
 impl Editor<'_> {
     pub fn settle(&mut self, before: &Project) -> Result<()> {
-        before.sequence(self.timeline().id).map_or(Ok(()), |old| self.check_tracks(old))
-    }
-
-    /// Once for a whole batch, so that a sequence that is short only for a while costs its parents nothing.
-    pub fn settle_parents(&mut self, before: &Project) -> Result<()> {
-        let looks_different = |new: &&Sequence| {
-            before.sequence(new.id).is_none_or(|old| {
-                (&old.tracks, &old.subtitles, old.stack()) != (&new.tracks, &new.subtitles, new.stack())
-            })
-        };
-        if self.project.sequences.len() == 1 {
-            return Ok(());
+        let Some(old) = before.sequence(self.timeline().id) else { return Ok(()) };
+        self.check_tracks(old)?;
+        let new = self.timeline();
+        let may_be_nested = self.project.sequences.len() > 1 && !self.edited.contains(&new.id);
+        if may_be_nested && (&old.tracks, &old.subtitles, old.stack()) != (&new.tracks, &new.subtitles, new.stack()) {
+            self.edited.push(old.id);
         }
-        let edited = self.project.sequences.iter().filter(looks_different).map(|sequence| sequence.id);
-        self.update_parents(edited.collect(), before)
+        Ok(())
     }
 
     fn check_tracks(&mut self, before: &Sequence) -> Result<()> {
@@ -49,8 +42,9 @@ impl Editor<'_> {
     }
 
     /// Shortens the clips that show more of a sequence than it now has, as Kdenlive would, leaving a gap.
-    fn update_parents(&mut self, edited: Vec<SourceId>, before: &Project) -> Result<()> {
-        let (mut waiting, mut visited) = (edited.clone(), edited);
+    /// Once for a whole batch, so that a sequence that is short only for a while costs its parents nothing.
+    pub fn settle_parents(&mut self, before: &Project) -> Result<()> {
+        let (mut waiting, mut visited) = (self.edited.clone(), self.edited.clone());
         while let Some(child) = waiting.pop() {
             for parent in 0..self.project.sequences.len() {
                 self.sequence = parent;
@@ -70,7 +64,8 @@ impl Editor<'_> {
         let length = |project: &Project| project.sequence(child).map_or(Frame::NEVER, Sequence::played_length);
         let (length, old_length) = (length(&self.project), length(before));
         let extent = |project: &Project| project.sequence(child).map(Sequence::duration);
-        let only_muted = extent(&self.project) > Some(length) && extent(&self.project) >= extent(before);
+        let only_muted =
+            length < old_length && extent(&self.project) > Some(length) && extent(&self.project) >= extent(before);
         let uses = self.timeline().clips().filter(|(_, clip)| clip.source == child);
         let uses: Vec<_> = uses.map(|(place, clip)| (place, clip.clone())).collect();
         for (place, clip) in &uses {
@@ -88,7 +83,12 @@ impl Editor<'_> {
                 *self.clip_mut(*place) = clip;
             }
         }
-        for (_, clip) in uses.iter().filter(|(_, clip)| length < old_length && clip.shown().end > length) {
+        // A clip that the file came with may show a frame more than there is, as Kdenlive stores it so.
+        let overhangs = |clip: &Clip| {
+            clip.shown().end > length
+                && (length < old_length || !before.ids.has_issued(clip.id) || clip.shown().last() > length)
+        };
+        for (_, clip) in uses.iter().filter(|(_, clip)| overhangs(clip)) {
             ensure!(
                 !only_muted,
                 UnsupportedEdit,

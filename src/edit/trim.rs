@@ -1,6 +1,7 @@
 //! Changing which frames of its source a clip shows, within what the source has.
 
 use super::editor::Editor;
+use super::slide::Shift;
 use crate::error::{Result, ensure};
 use crate::project::{Clip, Edge, Place, Timing};
 use crate::time::Frame;
@@ -45,8 +46,8 @@ impl Editor<'_> {
         };
         let (rewrites, at) = (clips.iter().map(rewrite).collect::<Result<_>>()?, self.clip(clips[0]).edge(edge));
         match edge {
-            Edge::End => self.slide(rewrites, at, by, except),
-            Edge::Start => self.slide(rewrites, at + by.max(Frame::ZERO), -by, except),
+            Edge::End => self.slide(rewrites, &Shift::at(at, by), except),
+            Edge::Start => self.slide(rewrites, &Shift::at(at + by.max(Frame::ZERO), -by), except),
         }
     }
 

@@ -30,7 +30,7 @@ impl Analyst<'_> {
         let frames = |at: usize| {
             Range::new(Frame((self.frames(at) + 1e-6) as i32), Frame((self.frames(at + 1) - 1e-6).ceil() as i32))
         };
-        Ok(merged((0..cells.len()).filter(|&at| is_sound(at)).map(frames)))
+        Ok(Range::merged((0..cells.len()).filter(|&at| is_sound(at)).map(frames)))
     }
 
     pub fn pauses(&self, track: &Track, rules: &PauseRules) -> Result<Vec<Range>> {
@@ -39,24 +39,11 @@ impl Analyst<'_> {
             speech.map(|speech| Range::new(speech.start - rules.before, speech.end + rules.after)).collect();
         if !rules.include_gaps {
             let played = track.clips.iter().filter(|clip| !self.project.is_disabled(clip)).map(|clip| clip.range());
-            kept.extend(between(&merged(played), track.duration()));
+            kept.extend(between(&Range::merged(played), track.duration()));
             kept.sort_unstable();
         }
-        Ok(between(&merged(kept.into_iter()), track.duration())
-            .filter(|pause| pause.length() >= rules.shortest)
-            .collect())
+        Ok(between(&Range::merged(kept), track.duration()).filter(|pause| pause.length() >= rules.shortest).collect())
     }
-}
-
-/// Joins ranges, in order of start, that touch.
-fn merged(ranges: impl Iterator<Item = Range>) -> Vec<Range> {
-    ranges.fold(Vec::new(), |mut merged, range| {
-        match merged.last_mut().filter(|last: &&mut Range| range.start <= last.end) {
-            Some(last) => last.end = last.end.max(range.end),
-            None => merged.push(range),
-        }
-        merged
-    })
 }
 
 /// What `ranges` leave of `0..end`.

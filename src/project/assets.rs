@@ -96,9 +96,8 @@ impl Setting {
         match &self.value {
             SettingValue::Plain(text) => service.set(&self.name, text),
             SettingValue::Keys(keys) => {
-                let placed = keys.iter().map(|key| Key { at: (key.at + origin).max(Frame::ZERO), ..key.clone() });
-                if let Some(animation) = Animation::new(placed.collect()) {
-                    service.set(&self.name, animation);
+                if let Some(animation) = Animation::new(keys.clone()) {
+                    service.set(&self.name, animation.delayed(origin));
                 }
             }
         }

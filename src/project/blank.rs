@@ -83,6 +83,7 @@ impl Project {
             zone: None,
             playhead: None,
             previewed: false,
+            stored_length: Frame::ZERO,
             tractor: self.producer(self.bin[&id].producer).element.clone(),
             // Only the active sequence is black; others let a parent's lower tracks show through.
             background: background.with("resource", 0),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::animation::Keyframes;
-use super::effect::{Effect, EffectHost};
+use super::effect::EffectHost;
 use super::fade::{Edge, Fade};
 use super::ids::{ClipId, GroupId, LinkId, ProducerId, SourceId};
 use super::mix::Mix;
@@ -95,7 +95,7 @@ impl Clip {
     /// Shows the frames from `first` on. Keyframes keep their distance from the clip's start.
     pub fn slip(&mut self, first: Frame, fps: Fps) {
         let (old, by) = (self.shown, first - self.shown.start);
-        let map = if by < Frame::ZERO { TimeMap::shifting(-by, by) } else { TimeMap::shifting(Frame::ZERO, by) };
+        let map = TimeMap::delaying(by);
         self.carry(old.shifted(by), fps, |at| at + by, |keyframes, filter| keyframes.retime(filter, &map));
     }
 
@@ -103,7 +103,15 @@ impl Clip {
     pub(super) fn stretch(&mut self, shown: Range, fps: Fps) {
         let (old, factor) = (self.shown, shown.length().as_f64() / self.length().as_f64());
         let place = |at: Frame| (shown.start + (at - old.start).scaled(factor)).max(Frame::ZERO);
-        self.carry(shown, fps, place, |keyframes, filter| keyframes.move_keys(filter, place));
+        // Keys that would land before frame 0 give way to one that has the value there.
+        let lost = TimeMap::lifting(Range::new(
+            Frame::ZERO,
+            (old.start - shown.start.scaled(factor.recip())).max(Frame::ZERO),
+        ));
+        self.carry(shown, fps, place, |keyframes, filter| {
+            keyframes.retime(filter, &lost);
+            Keyframes::of(filter, old.length(), fps).move_keys(filter, place);
+        });
     }
 
     /// Shows `shown`, taking the effects along: zones through `place`, keyframes through `rekey`.
@@ -149,7 +157,7 @@ impl Clip {
             let filter = &mut effect.0;
             match filter.span(fps) {
                 Some(span) if span == old && !is_zone => {
-                    let map = TimeMap::shifting((shown.start - old.start).max(Frame::ZERO), old.start - shown.start);
+                    let map = TimeMap::delaying(old.start - shown.start);
                     Keyframes::of(filter, old.length(), fps).retime(filter, &map);
                     filter.set_span(shown, fps);
                 }
@@ -159,13 +167,6 @@ impl Clip {
             }
             Some(effect)
         });
-    }
-
-    fn update_effects(&mut self, update: impl FnMut(Effect) -> Option<Effect>) {
-        let effects = self.effects();
-        if !effects.is_empty() {
-            self.set_effects(effects.into_iter().filter_map(update).collect());
-        }
     }
 }
 

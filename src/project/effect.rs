@@ -10,6 +10,7 @@ use crate::time::{Fps, Frame, Range, TimeMap};
 use crate::xml::{Element, Node};
 
 const ZONE: &str = "kdenlive:force_in_out";
+const FOLLOWS_HOST: &str = "kdenlive:sync_in_out";
 const BUILT_IN: &str = "kdenlive:builtin";
 
 /// A filter that the user added. Its keyframe 0 is its `in`, in its host's frames, or else frame 0.
@@ -22,7 +23,7 @@ impl Effect {
         let mut effect = Self(definition.element("filter"));
         if definition.spans_clip {
             effect.0.set_span(shown, fps);
-            effect.0.set("kdenlive:sync_in_out", 1);
+            effect.0.set(FOLLOWS_HOST, 1);
         }
         effect.apply(settings, shown, fps);
         effect
@@ -109,6 +110,17 @@ pub trait EffectHost {
     fn set_effects(&mut self, effects: Vec<Effect>) {
         self.stack_mut().replace_children(is_effect, effects.into_iter().map(|effect| effect.0).collect(), &[]);
     }
+
+    /// Replaces each effect by what `update` makes of it.
+    fn update_effects(&mut self, update: impl FnMut(Effect) -> Option<Effect>)
+    where
+        Self: Sized,
+    {
+        let effects = self.effects();
+        if !effects.is_empty() {
+            self.set_effects(effects.into_iter().filter_map(update).collect());
+        }
+    }
 }
 
 impl EffectHost for Element {
@@ -123,13 +135,13 @@ impl EffectHost for Element {
 
 /// Moves the keyframes and zones of a track's or a sequence's effects. A zone that is cut away goes.
 pub(super) fn retime_effects(host: &mut Element, map: &TimeMap, length: Frame, fps: Fps) {
-    let effects = host.effects().into_iter().filter_map(|effect| effect.retimed(map, length, fps));
-    host.set_effects(effects.collect());
+    host.update_effects(|effect| effect.retimed(map, length, fps));
 }
 
 /// Whether a filter's span only says "all of" a track or sequence of this length.
 fn runs_throughout(filter: &Element, length: Frame, fps: Fps) -> bool {
-    let covers = filter.span(fps).is_some_and(|span| span.start == Frame::ZERO && span.end >= length);
+    let covers = |span: Range| span.start == Frame::ZERO && (span.end >= length || filter.flag(FOLLOWS_HOST));
+    let covers = filter.span(fps).is_some_and(covers);
     covers && !filter.flag(ZONE) && Fade::of(filter, fps).is_none()
 }
 

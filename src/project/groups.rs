@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::ids::{GroupId, Ids, LinkId};
 use super::sequence::{Place, Sequence};
+use super::track::TrackKind;
 use crate::time::Frame;
 
 const SUBTITLE_TRACK: i64 = -2;
@@ -60,7 +61,7 @@ impl Reader<'_> {
                 Some(item) => self.put(item, None, group),
                 None => self.dangling.push(format!("{} at {}", node.leaf, node.data)),
             }
-        } else if let Some(halves) = self.pair(node) {
+        } else if let Some(halves) = self.halves(node) {
             let link = self.ids.next();
             for half in halves {
                 self.put(half, Some(link), group);
@@ -74,11 +75,17 @@ impl Reader<'_> {
         }
     }
 
-    fn pair(&self, node: &Stored) -> Option<[Item; 2]> {
-        let ("AVSplit", [first, second]) = (&*node.kind, &*node.children) else { return None };
-        let halves = [self.find(first)?, self.find(second)?];
-        let [Item::Clip { track: a, .. }, Item::Clip { track: b, .. }] = halves else { return None };
-        (self.sequence.tracks[a].kind != self.sequence.tracks[b].kind).then_some(halves)
+    /// A picture and its sound or, for a recording with several audio streams, its sounds.
+    fn halves(&self, node: &Stored) -> Option<Vec<Item>> {
+        if node.kind != "AVSplit" || !(2..=self.starts.len()).contains(&node.children.len()) {
+            return None;
+        }
+        let halves = node.children.iter().map(|leaf| self.find(leaf)).collect::<Option<Vec<_>>>()?;
+        let track = |half: &Item| if let Item::Clip { track, .. } = half { Some(*track) } else { None };
+        let is_apart =
+            |(index, half)| track(half).is_some() && halves[..index].iter().all(|it| track(it) != track(half));
+        let pictures = halves.iter().filter_map(track).filter(|it| self.sequence.tracks[*it].kind == TrackKind::Video);
+        (pictures.count() <= 1 && halves.iter().enumerate().all(is_apart)).then_some(halves)
     }
 
     fn find(&self, leaf: &Stored) -> Option<Item> {

@@ -62,19 +62,21 @@ impl Guide {
 
     /// Kdenlive keeps one guide a frame, so those that meet are merged and no text is lost.
     pub(super) fn retime_all(guides: &Vector<Self>, place: impl Fn(Range) -> Range) -> Vector<Self> {
-        let mut moved: Vec<Self> = Vec::with_capacity(guides.len());
-        for guide in guides {
-            let range = place(guide.range);
-            match moved.last_mut().filter(|last| last.range.start == range.start) {
-                Some(last) => last.absorb(guide, range),
-                None => moved.push(Self { range, ..guide.clone() }),
+        let mut moved: Vec<_> =
+            guides.iter().map(|guide| Self { range: place(guide.range), ..guide.clone() }).collect();
+        moved.sort_by_key(|guide| guide.range.start);
+        moved.dedup_by(|later, kept| {
+            let meet = later.range.start == kept.range.start;
+            if meet {
+                kept.absorb(later);
             }
-        }
+            meet
+        });
         moved.into()
     }
 
-    fn absorb(&mut self, other: &Self, range: Range) {
-        self.range.end = self.range.end.max(range.end);
+    fn absorb(&mut self, other: &Self) {
+        self.range.end = self.range.end.max(other.range.end);
         if self.text.is_empty() {
             self.text = other.text.clone();
         } else if !other.text.is_empty() && other.text != self.text {

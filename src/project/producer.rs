@@ -87,7 +87,8 @@ impl Producer {
 
     /// Whether every clip plays this very producer, rather than a copy for its own playlist.
     pub fn is_shared(&self) -> bool {
-        self.timing == Timing::Normal && (self.kind.is_endless() || self.kind == SourceKind::Sequence)
+        self.timing == Timing::Normal
+            && ((self.kind.is_endless() && !self.disabled) || self.kind == SourceKind::Sequence)
     }
 
     /// Source seconds at each of its frames, if it has a time remap.
@@ -119,6 +120,11 @@ impl Producer {
         self.length = Some(length);
         self.element.set("length", length);
         self.element.set_span(Range::at(Frame::ZERO, length), fps);
+    }
+
+    pub fn switched_off(&self) -> Self {
+        let element = self.element.detached().with(NO_SOUND, 1).with(NO_PICTURE, 1);
+        Self { element, disabled: true, ..self.clone() }
     }
 
     /// A producer of the same media as the bin clip `original`, at another speed.

@@ -7,7 +7,7 @@ use imbl::{OrdMap, Vector};
 use super::clip::Clip;
 use super::effect::{EffectHost, retime_effects};
 use super::guide::Guide;
-use super::ids::{ClipId, GroupId, Id, SourceId, TrackId};
+use super::ids::{ClipId, GroupId, Id, Ids, SourceId, TrackId};
 use super::mlt::Properties;
 use super::subtitles::Subtitles;
 use super::track::{Track, TrackKind};
@@ -29,6 +29,8 @@ pub struct Sequence {
     pub playhead: Option<Frame>,
     /// Whether the file holds a timeline preview, which any change makes stale.
     pub(super) previewed: bool,
+    /// Its length in the file, which the spans of its effects keep to until it is written.
+    pub(super) stored_length: Frame,
     pub(super) tractor: Element,
     pub(super) background: Element,
 }
@@ -98,16 +100,25 @@ impl Sequence {
         })
     }
 
-    /// The other half of an A/V pair.
+    /// The other half of an A/V pair. For a picture with several sounds, the highest of them.
     pub fn partner(&self, place: Place) -> Option<Place> {
-        let clip = self.clip(place);
-        let is_partner = |other: &Clip| other.link == clip.link && other.id != clip.id;
-        clip.link?;
-        let in_sync = self.tracks.iter().enumerate().find_map(|(track, other)| {
+        let (clip, kind) = (self.clip(place), self.tracks[place.track].kind);
+        let link = clip.link?;
+        let mut tracks = self.tracks.iter().enumerate().rev().filter(|(_, track)| track.kind != kind);
+        let in_sync = tracks.find_map(|(track, other)| {
             let index = other.first_from(clip.start);
-            other.clips.get(index).is_some_and(is_partner).then_some(Place { track, index })
+            other.clips.get(index).is_some_and(|other| other.link == Some(link)).then_some(Place { track, index })
         });
-        in_sync.or_else(|| self.clips().find(|(_, other)| is_partner(other)).map(|(place, _)| place))
+        in_sync.or_else(|| self.partners(place).into_iter().find(|other| self.tracks[other.track].kind != kind))
+    }
+
+    /// Every other clip with its link, from the top down. A recording with several audio streams has a sound for each.
+    pub fn partners(&self, place: Place) -> Vec<Place> {
+        let Some(link) = self.clip(place).link else { return Vec::new() };
+        let linked = self.clips().filter(|(other, clip)| clip.link == Some(link) && *other != place);
+        let mut partners: Vec<_> = linked.map(|(other, _)| other).collect();
+        partners.reverse();
+        partners
     }
 
     /// `group`, and each group around it from the inside out.
@@ -129,33 +140,34 @@ impl Sequence {
         self.tracks[..track].iter().rposition(|below| below.kind == TrackKind::Video)
     }
 
-    /// Moves all that is timed but on no track: master effects, guides, subtitles, zone and playhead.
-    /// Call it before the clips move.
-    pub fn retime_overlays(&mut self, map: &TimeMap, fps: Fps) -> Result<()> {
-        let length = self.duration();
-        retime_effects(&mut self.tractor, map, length, fps);
-        self.guides = Guide::retime_all(&self.guides, |old| {
-            map.span(old).unwrap_or(Range::at(map.frame(old.start), Frame::ZERO))
-        });
-        self.playhead = self.playhead.map(|frame| map.frame(frame));
-        self.zone = self.zone.map(|zone| {
-            map.span(zone).unwrap_or_else(|| Range::at(map.frame(zone.start), zone.length().min(Frame::ONE)))
-        });
-        self.subtitles.retime(|old| map.span(old))
+    /// For the frames of a guide or a subtitle, the clip on `tracks` that it belongs to: of those under its
+    /// middle, sound that has a picture, else other sound, else a picture, each from A1 or V1 outwards.
+    pub fn carrier<'a>(&'a self, tracks: impl Iterator<Item = usize>) -> impl Fn(Range) -> Option<&'a Clip> {
+        let played = tracks.map(|track| &self.tracks[track]).filter(|track| !track.is_muted());
+        let (sounds, pictures): (Vec<_>, Vec<_>) = played.partition(|track| track.kind == TrackKind::Audio);
+        move |range| {
+            let under = |track: &&'a Track| track.clip_at(range.middle());
+            let mut sounds = sounds.iter().rev().filter_map(under).peekable();
+            let first = sounds.peek().copied();
+            sounds.find(|clip| clip.link.is_some()).or(first).or_else(|| pictures.iter().find_map(under))
+        }
     }
 
-    /// Spreads the guides and subtitles of `old` over `length` frames from its start.
-    pub fn stretch_marks(&mut self, old: Range, length: Frame) -> Result<()> {
-        let factor = length.as_f64() / old.length().as_f64();
-        let place =
-            |at: Frame| if old.start < at && at <= old.end { old.start + (at - old.start).scaled(factor) } else { at };
-        let start = |at: Frame| if old.contains(at) { place(at).min(old.start + length - Frame::ONE) } else { at };
-        let end =
-            |range: Range| if range.is_empty() { start(range.start) } else { place(range.end).max(start(range.start)) };
-        let mut guides = Guide::retime_all(&self.guides, |range| Range::new(start(range.start), end(range)));
-        guides.sort_by(|a, b| a.range.start.cmp(&b.range.start));
-        self.guides = Guide::retime_all(&guides, |range| range);
-        self.subtitles.retime(|range| Some(Range::new(start(range.start), end(range))))
+    /// Moves the keyframes and zones of the master's effects.
+    pub fn retime_effects(&mut self, map: &TimeMap, fps: Fps) {
+        retime_effects(&mut self.tractor, map, self.stored_length, fps);
+    }
+
+    /// Puts each guide and subtitle, the zone and the playhead through the map that `along` gives for its frames.
+    pub fn retime_marks<'m>(&mut self, along: impl Fn(Range) -> &'m TimeMap, ids: &mut Ids) -> Result<()> {
+        let place = |old: Range, least: Frame| {
+            let map = along(old);
+            map.span(old).unwrap_or_else(|| Range::at(map.frame(old.start), old.length().min(least)))
+        };
+        self.guides = Guide::retime_all(&self.guides, |old| place(old, Frame::ZERO));
+        self.playhead = self.playhead.map(|frame| place(Range::new(frame, frame), Frame::ZERO).start);
+        self.zone = self.zone.map(|zone| place(zone, Frame::ONE));
+        self.subtitles.retime(&along, ids)
     }
 }
 

@@ -9,6 +9,7 @@ use super::mlt::{Properties, new_uuid};
 use super::producer::{BIN_ID, CLIP_NAME, CONTROL_UUID, FILE_HASH, FILE_SIZE, ORIGINAL_URL, PROXY, Producer, Timing};
 use super::track::TrackKind;
 use super::{Project, Sequence};
+use crate::error::{Result, ensure};
 use crate::time::{Frame, Range};
 use crate::xml::Element;
 
@@ -211,8 +212,19 @@ impl Project {
         clip
     }
 
-    /// Makes `clip` play `source`, at normal speed.
-    pub fn assign(&self, clip: &mut Clip, source: SourceId) {
+    /// Makes `clip` play another source, at normal speed. A disabled clip stays so.
+    pub fn replace_source(&mut self, clip: &mut Clip, source: SourceId) -> Result<()> {
+        let disabled = self.is_disabled(clip);
+        let is_sequence = self.sequence(source).is_some();
+        ensure!(!(disabled && is_sequence), UnsupportedEdit, "{} is disabled; enable it in Kdenlive first", clip.id);
+        self.assign(clip, source);
+        if disabled {
+            clip.producer = self.add_producer(self.producer(clip.producer).switched_off());
+        }
+        Ok(())
+    }
+
+    fn assign(&self, clip: &mut Clip, source: SourceId) {
         (clip.source, clip.producer) = (source, self.bin[&source].producer);
         if let Some(number) = self.producer(clip.producer).element.property(BIN_ID) {
             clip.entry.set(BIN_ID, number);
@@ -227,7 +239,7 @@ impl Project {
     /// Makes a clip of a nested sequence follow an edit of it. Some files hold stale twins of a
     /// sequence, and MLT plays whichever a clip names.
     pub fn refresh_nested(&self, clip: &mut Clip, length_changed: bool) {
-        if length_changed || clip.producer != self.bin[&clip.source].producer {
+        if !self.is_disabled(clip) && (length_changed || clip.producer != self.bin[&clip.source].producer) {
             self.assign(clip, clip.source);
         }
     }

@@ -45,6 +45,8 @@ pub struct Track {
     pub compositions: Vector<Composition>,
     /// Whether the file broke the rule on overlaps, so that no search may count on it.
     pub(super) tangled: bool,
+    /// Its duration in the file, which the spans of its effects keep to until it is written.
+    pub(super) stored_length: Frame,
     /// A tractor of two playlists or, in old files, one bare playlist.
     pub(super) service: Element,
     /// The tractor's playlists. Their entries are as they were read.
@@ -86,6 +88,7 @@ impl Track {
             clips: Vector::new(),
             compositions: Vector::new(),
             tangled: false,
+            stored_length: Frame::ZERO,
             member: member(&service),
             service,
             playlists,
@@ -151,6 +154,13 @@ impl Track {
         near.into_iter().flatten().filter(move |clip| clip.range().overlap(range).is_some())
     }
 
+    /// The clip that has `frame`; inside a mix, the one that would have it without the mix.
+    pub fn clip_at(&self, frame: Frame) -> Option<&Clip> {
+        let index = self.first_from(frame + Frame::ONE).checked_sub(1)?;
+        let mix = self.clips[index].mix.as_ref().and_then(|mix| Some(mix.cut(self.mix_before(index)?)));
+        Some(&self.clips[index - usize::from(mix > Some(frame))]).filter(|clip| frame < clip.end())
+    }
+
     /// The frames over which the clip at `index` mixes with the one before.
     pub fn mix_before(&self, index: usize) -> Option<Range> {
         let clip = self.clips.get(index).filter(|clip| clip.mix.is_some())?;
@@ -184,13 +194,25 @@ impl Track {
         self.clips.append(after);
     }
 
-    /// Moves its compositions, and the keyframes and zones of its own effects. Call it before its clips move.
-    pub fn retime_own(&mut self, map: &TimeMap, fps: Fps) {
-        self.compositions =
-            self.compositions.iter().cloned().filter_map(|mut it| it.retime(map, fps).then_some(it)).collect();
-        let length = self.duration();
+    /// Moves the clips from index `first` on.
+    pub fn move_clips(&mut self, first: usize, by: Frame) {
+        if first < self.clips.len() {
+            self.clips.focus_mut().narrow(first..).into_iter().for_each(|clip| clip.start += by);
+        }
+    }
+
+    /// Puts each composition through the map that `along` gives for its frames.
+    pub fn retime_compositions<'m>(&mut self, along: impl Fn(Range) -> &'m TimeMap, fps: Fps) {
+        let mut compositions: Vec<_> = self.compositions.iter().cloned().collect();
+        compositions.retain_mut(|it| it.retime(along(it.range), fps));
+        compositions.sort_by_key(|it| it.range);
+        self.compositions = compositions.into();
+    }
+
+    /// Moves the keyframes and zones of its own effects.
+    pub fn retime_effects(&mut self, map: &TimeMap, fps: Fps) {
         for host in std::iter::once(&mut self.service).chain(&mut self.playlists) {
-            retime_effects(host, map, length, fps);
+            retime_effects(host, map, self.stored_length, fps);
         }
     }
 }

@@ -134,6 +134,10 @@ impl Range {
         self.end - self.start
     }
 
+    pub fn middle(self) -> Frame {
+        self.start + Frame(self.length().0 / 2)
+    }
+
     pub fn is_empty(self) -> bool {
         self.end <= self.start
     }
@@ -149,6 +153,18 @@ impl Range {
 
     pub fn overlap(self, other: Self) -> Option<Self> {
         Some(Self::new(self.start.max(other.start), self.end.min(other.end))).filter(|shared| !shared.is_empty())
+    }
+
+    /// Joins ranges, in order of start, that touch.
+    pub fn merged(ranges: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut merged: Vec<Self> = Vec::new();
+        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
+            match merged.last_mut().filter(|last| range.start <= last.end) {
+                Some(last) => last.end = last.end.max(range.end),
+                None => merged.push(range),
+            }
+        }
+        merged
     }
 
     pub fn shifted(self, by: Frame) -> Self {

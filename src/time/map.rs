@@ -6,9 +6,10 @@ use crate::error::{Result, ensure};
 /// The stretches of old time that survive an edit, in order, and how far each one moves.
 ///
 /// ```text
-/// removing(2..4)   01··456  →  01456
-/// lifting(2..4)    01··456  →  01  456
-/// inserting(2, 3)  0123456  →  01   23456     with a length of 0, a split
+/// removing(2..4)       01··456  →  01456
+/// lifting(2..4)        01··456  →  01  456
+/// inserting(2, 3)      0123456  →  01   23456     with a length of 0, a split
+/// stretching(2..4, 4)  0123456  →  012233456
 /// ```
 #[derive(Debug, Clone)]
 pub struct TimeMap {
@@ -20,11 +21,32 @@ pub struct TimeMap {
 pub struct Piece {
     pub old: Range,
     pub shift: Frame,
+    /// The frames over which time runs at another pace, and how many they become.
+    stretch: Option<(Range, Frame)>,
 }
 
 impl Piece {
+    fn rigid(old: Range, shift: Frame) -> Self {
+        Self { old, shift, stretch: None }
+    }
+
+    /// Never empty.
     pub fn moved(self) -> Range {
-        self.old.shifted(self.shift)
+        let start = self.place(self.old.start);
+        Range::new(start, self.place(self.old.end).max(start + Frame::ONE))
+    }
+
+    /// Where one of its frames goes.
+    pub fn place(self, frame: Frame) -> Frame {
+        let stretched = self.stretch.map(|(over, length)| {
+            let offset = i64::from((frame - over.start).0) * i64::from(length.0) / i64::from(over.length().0.max(1));
+            over.start + Frame(offset as i32)
+        });
+        stretched.unwrap_or(frame) + self.shift
+    }
+
+    fn part(self, range: Range) -> Option<Self> {
+        Some(Self { old: self.old.overlap(range)?, ..self })
     }
 }
 
@@ -65,28 +87,40 @@ impl TimeMap {
         if by < Frame::ZERO { Self::removing(Range::new(at + by, at)) } else { Self::inserting(at, by) }
     }
 
+    /// Moves everything; going left, the first frames go.
+    pub fn delaying(by: Frame) -> Self {
+        Self::shifting((-by).max(Frame::ZERO), by)
+    }
+
+    /// Plays `old` over `length` frames, and moves all that follows to fit.
+    pub fn stretching(old: Range, length: Frame) -> Self {
+        let mut map = Self::without(&[old], |old| old.length() - length);
+        map.pieces.insert(map.pieces.len() - 1, Piece { old, shift: Frame::ZERO, stretch: Some((old, length)) });
+        map
+    }
+
     fn without(ranges: &[Range], closes: impl Fn(Range) -> Frame) -> Self {
         let mut pieces = Vec::with_capacity(ranges.len() + 1);
         let (mut start, mut shift) = (Frame::ZERO, Frame::ZERO);
         for &range in ranges {
             if start < range.start {
-                pieces.push(Piece { old: Range::new(start, range.start), shift });
+                pieces.push(Piece::rigid(Range::new(start, range.start), shift));
             }
             start = range.end;
             shift -= closes(range);
         }
-        pieces.push(Piece { old: Range::new(start, Frame::NEVER), shift });
+        pieces.push(Piece::rigid(Range::new(start, Frame::NEVER), shift));
         Self { pieces }
     }
 
     /// The parts of `range` that survive.
     pub fn pieces(&self, range: Range) -> impl Iterator<Item = Piece> + Clone {
-        self.from(range.start).iter().map_while(move |piece| Some(Piece { old: piece.old.overlap(range)?, ..*piece }))
+        self.from(range.start).iter().map_while(move |piece| piece.part(range))
     }
 
     /// How far `range` moves, if it survives whole.
     pub fn whole(&self, range: Range) -> Option<Frame> {
-        self.pieces(range).next().filter(|piece| piece.old == range).map(|piece| piece.shift)
+        self.pieces(range).next().filter(|piece| *piece == Piece::rigid(range, piece.shift)).map(|piece| piece.shift)
     }
 
     pub fn leaves_alone(&self, range: Range) -> bool {
@@ -97,17 +131,29 @@ impl TimeMap {
     pub fn span(&self, range: Range) -> Option<Range> {
         let first = self.pieces(range).next()?;
         let last = self.pieces[..self.pieces.partition_point(|piece| piece.old.start < range.end)].last()?;
-        Some(Range::new(first.moved().start, last.old.end.min(range.end) + last.shift))
+        Some(Range::new(first.moved().start, last.part(range)?.moved().end))
+    }
+
+    /// Where `range` comes to lie: in more than one place if time is inserted into it.
+    pub fn spans(&self, range: Range) -> impl Iterator<Item = Range> {
+        let mut parts = self.pieces(range).map(Piece::moved).peekable();
+        std::iter::from_fn(move || {
+            let mut span = parts.next()?;
+            while let Some(next) = parts.next_if(|next| next.start <= span.end) {
+                span.end = next.end;
+            }
+            Some(span)
+        })
     }
 
     /// Where a frame goes; one that is removed goes to the join.
     pub fn frame(&self, frame: Frame) -> Frame {
-        self.from(frame).first().map_or(frame, |piece| frame.max(piece.old.start) + piece.shift)
+        self.from(frame).first().map_or(frame, |piece| piece.place(frame.max(piece.old.start)))
     }
 
     /// The old frames outside which nothing changes.
     pub fn reach(&self) -> Range {
-        let still = |piece: &&Piece| piece.shift == Frame::ZERO;
+        let still = |piece: &&Piece| piece.moved() == piece.old;
         let first = self.pieces.first().filter(still).filter(|piece| piece.old.start == Frame::ZERO);
         let last = self.pieces.last().filter(still);
         Range::new(first.map_or(Frame::ZERO, |piece| piece.old.end), last.map_or(Frame::NEVER, |piece| piece.old.start))
@@ -116,7 +162,11 @@ impl TimeMap {
     /// This map as seen from inside `range`, counting from its start both before and after.
     pub fn within(&self, range: Range) -> Self {
         let origin = self.frame(range.start) - range.start;
-        let local = |piece: Piece| Piece { old: piece.old.shifted(-range.start), shift: piece.shift - origin };
+        let local = |piece: Piece| Piece {
+            old: piece.old.shifted(-range.start),
+            shift: piece.shift - origin,
+            stretch: piece.stretch.map(|(over, length)| (over.shifted(-range.start), length)),
+        };
         let mut pieces: Vec<_> = self.pieces(range).map(local).collect();
         // What lies past the end, such as a last keyframe, stays as long as the end does.
         if let Some(last) = pieces.last_mut().filter(|last| last.old.end == range.length()) {
@@ -155,6 +205,16 @@ mod tests {
     fn a_local_map_counts_from_the_first_survivor() {
         let map = removing(&[(0, 12), (15, 17)]).unwrap().within(range(10, 20));
         assert_eq!([2, 4, 7, 9].map(|frame| map.frame(Frame(frame)).0), [0, 2, 3, 5]);
+    }
+
+    #[test]
+    fn a_stretch_spreads_its_frames_and_an_insertion_parts_them() {
+        let map = TimeMap::stretching(range(10, 30), Frame(10));
+        assert_eq!([9, 10, 20, 29, 30].map(|frame| map.frame(Frame(frame)).0), [9, 10, 15, 19, 20]);
+        assert_eq!((map.span(range(0, 20)), map.span(range(13, 14))), (Some(range(0, 15)), Some(range(11, 12))));
+        assert_eq!(map.spans(range(5, 35)).collect::<Vec<_>>(), [range(5, 25)]);
+        let parted: Vec<_> = TimeMap::inserting(Frame(10), Frame(5)).spans(range(5, 35)).collect();
+        assert_eq!(parted, [range(5, 10), range(15, 40)]);
     }
 
     #[test]

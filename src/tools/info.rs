@@ -274,11 +274,12 @@ impl ProjectInfo {
     }
 }
 
-/// The first and the last clip with each link.
+/// The last two clips with each link: its highest sound, and its picture.
 fn partners(sequence: &Sequence) -> FxHashMap<LinkId, [ClipId; 2]> {
     let mut halves = FxHashMap::<_, [ClipId; 2]>::default();
     for (link, id) in sequence.clips().filter_map(|(_, clip)| Some((clip.link?, clip.id))) {
-        halves.entry(link).or_insert([id; 2])[1] = id;
+        let last = halves.entry(link).or_insert([id; 2]);
+        *last = [last[1], id];
     }
     halves
 }
@@ -311,7 +312,7 @@ impl Describer<'_> {
             source_out: clip.shown().end,
             linked_clip_id: clip
                 .link
-                .and_then(|link| self.partners.get(&link)?.iter().copied().find(|id| *id != clip.id)),
+                .and_then(|link| self.partners.get(&link)?.iter().copied().rfind(|id| *id != clip.id)),
             group_id: clip.group.map(|group| self.sequence.root_group(group)),
             audio: Some(audio).filter(|audio| audio.gain_db != 0.0 || audio.fades != Fades::default()),
             video: Some(fades(TrackKind::Video)).filter(|fades| *fades != Fades::default()),

@@ -6,6 +6,7 @@ mod architecture;
 mod cuts;
 mod editor;
 mod flow;
+mod following;
 mod hearing;
 mod importing;
 mod interface;

@@ -52,12 +52,13 @@ impl<'a> Step<'a> {
         let clips: Vec<_> =
             tracks.flat_map(|(number, track)| list(&track["clips"]).iter().map(move |clip| (number, clip))).collect();
         let first = *clips.get(self.dice.below(clips.len() as i64) as usize)?;
-        Some(
-            [first]
-                .into_iter()
-                .chain(clips.into_iter().filter(|(_, clip)| clip["id"] == first.1["linkedClipId"]))
-                .collect(),
-        )
+        let (id, linked) = (&first.1["id"], &first.1["linkedClipId"]);
+        let is_partner = |clip: &Value| {
+            !linked.is_null()
+                && clip["id"] != *id
+                && (clip["id"] == *linked || [id, linked].contains(&&clip["linkedClipId"]))
+        };
+        Some([first].into_iter().chain(clips.into_iter().filter(|(_, clip)| is_partner(clip))).collect())
     }
 
     fn change(&mut self, tracks: impl IntoIterator<Item = usize>, mut change: impl FnMut(&mut Frames)) {
@@ -145,6 +146,7 @@ impl<'a> Step<'a> {
                 let choices = [
                     op!(add_crossfade, clipId: id, durationFrames: length),
                     op!(add_crossfade, clipId: other, durationFrames: 4),
+                    op!(add_crossfade, clipId: other, durationFrames: length, ripple: true),
                     op!(remove_crossfade, clipId: id),
                     op!(insert_clip, trackId: label, sourceId: source, at: at, sourceIn: 20, sourceOut: 20 + length, mode: mode),
                     op!(move_clip, clipId: id, at: at, mode: mode),
@@ -221,11 +223,11 @@ proptest! {
 
     #[test]
     fn edits_do_what_the_model_does_and_survive_a_save(
-        name in prop::sample::select(&["plain", "mixes", "layers", "effects", "sources", "subtitles", "nested", "legacy"][..]),
+        name in prop::sample::select(&["plain", "mixes", "layers", "effects", "sources", "subtitles", "nested", "legacy", "streams"][..]),
         seeds in prop::collection::vec(any::<u64>(), 1..40),
     ) {
         let daemon = Daemon::start();
-        let session = daemon.open(name);
+        let session = if name == "streams" { crate::following::with_two_sounds(&daemon) } else { daemon.open(name) };
         edit_at_random(&session, &seeds);
         session.assert_round_trip("out");
     }

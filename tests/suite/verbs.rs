@@ -229,39 +229,6 @@ fn a_group_moves_as_one_until_it_is_dissolved() {
 }
 
 #[test]
-fn marks_follow_the_sound_that_they_belong_to() {
-    let daemon = Daemon::start();
-    let session = daemon.open("subtitles");
-    let starts = || session.cues().iter().map(|cue| cue.0).collect::<Vec<_>>();
-    session.apply([
-        op!(add_title, trackId: "V2", at: 20, durationFrames: 60, text: "a", as: "title"),
-        op!(remove_clip, clipId: "$title", ripple: true),
-    ]);
-    assert_eq!(starts(), [10, 30, 90, 220]);
-    session.apply([op!(set_speed, clipId: session.id("V1", 0), speed: 2, ripple: true)]);
-    assert_eq!((starts(), &session.info()["guides"][4]["at"]), (vec![5, 15, 45, 110], &json!(120)));
-    session.apply([op!(set_speed, clipId: session.id("V1", 0), speed: 1, ripple: true)]);
-    assert_eq!(session.outline(), daemon.open("subtitles").outline());
-}
-
-#[test]
-fn a_ripple_takes_a_clips_composition_with_it_and_may_pass_a_clip_that_stays() {
-    let daemon = Daemon::start();
-    let session = daemon.open("plain");
-    let color = |track: &str, at: i64, length: i64| op!(add_color, trackId: track, at: at, durationFrames: length, color: "#000000");
-    session.apply([
-        color("V2", 80, 10),
-        color("V2", 100, 10),
-        op!(add_composition, trackId: "V1", at: 0, durationFrames: 100, effect: "qtblend"),
-    ]);
-    session.apply([op!(split_clip, clipId: "clip2", offset: 100), op!(remove_clip, clipId: "clip2", ripple: true)]);
-    assert_eq!(
-        (session.layout("V2"), &session.track("V1")["compositions"]),
-        (vec![(0, 10, 0), (80, 90, 0)], &Value::Null)
-    );
-}
-
-#[test]
 fn overwriting_one_half_leaves_pairs_on_both_sides() {
     let daemon = Daemon::start();
     let session = daemon.open("plain");

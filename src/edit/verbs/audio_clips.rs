@@ -46,7 +46,8 @@ impl Operation for ReplaceAudioClip {
         let place = editor.editable_half(TrackKind::Audio, &self.clip_id)?;
         let (source, described) = (editor.find_source(&self.source_id)?, editor.describe(place));
         let words = format!("Replaced the sound of {described} with {}", source.name());
-        let clip = with_source(editor, place, source, Range::at(self.source_in, editor.clip(place).length()))?;
+        let (source, shown) = (source.id, Range::at(self.source_in, editor.clip(place).length()));
+        let clip = with_source(editor, place, source, shown)?;
         *editor.clip_mut(place) = clip;
         Ok(words)
     }

@@ -29,23 +29,19 @@ impl Operation for AddCrossfade {
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let (length, pair) = (Frame::from(self.duration_frames), editor.editable_pair(&self.clip_id, None)?);
         let (id, described) = (editor.clip(pair[0]).id, editor.describe(pair[0]));
-        ensure!(
-            touching(editor, pair[0], Edge::Start).is_some(),
-            InvalidArgument,
-            "no clip ends where {described} starts"
-        );
+        joint(editor, pair[0])?;
         let joined = pair.iter().filter(|half| touching(editor, **half, Edge::Start).is_some());
-        let joined: Vec<_> = joined.map(|half| (editor.clip(*half).id, editor.clip(*half).mix.clone())).collect();
+        let joined: Vec<_> = joined.map(|half| editor.clip(*half).clone()).collect();
 
-        let (mut room_before, mut room_after) = (length, length);
-        for (id, _) in &joined {
-            editor.unmix(editor.locate(*id)?, Edge::Start);
-        }
         if self.ripple {
-            make_spare(editor, &joined.iter().map(|(id, _)| *id).collect::<Vec<_>>(), length)?;
+            move_up(editor, &pair, length)?;
         }
-        for (id, _) in &joined {
-            let (before, after) = room(editor, *id)?;
+        for clip in &joined {
+            editor.unmix(editor.locate(clip.id)?, Edge::Start);
+        }
+        let (mut room_before, mut room_after) = (length, length);
+        for clip in &joined {
+            let (before, after) = room(editor, clip.id)?;
             (room_before, room_after) = (room_before.min(before), room_after.min(after));
         }
         ensure!(
@@ -55,43 +51,64 @@ impl Operation for AddCrossfade {
              {room_after} after the clip before it; give ripple to overlap the clips instead, or shorten the mix"
         );
         let before = Frame(length.0 / 2).clamp(length - room_after, room_before);
-        for (id, old) in joined {
-            let later = editor.locate(id)?;
+        for old in joined {
+            let later = editor.locate(old.id)?;
             let earlier = Place { index: later.index - 1, ..later };
-            let mix =
-                old.map_or_else(|| Mix::crossfade(editor.track(later.track).kind, Frame::ZERO), Arc::unwrap_or_clone);
+
             *editor.clip_mut(earlier) = editor.trimmed(editor.clip(earlier), Edge::End, length - before)?;
             *editor.clip_mut(later) = editor.trimmed(editor.clip(later), Edge::Start, -before)?;
-            editor.clip_mut(later).mix = Some(Arc::new(mix.with_after_cut(length - before)));
+            editor.clip_mut(later).mix = Some(mix_of(&old, editor.track(later.track).kind, length - before));
         }
         editor.make(id);
         Ok(format!("Crossfaded into {described} over {length} frames"))
     }
 }
 
-/// Ripple-trims `length` frames away from the cut at which the clips start, half on each side.
-fn make_spare(editor: &mut Editor, clips: &[ClipId], length: Frame) -> Result<()> {
-    let before = Frame(length.0 / 2);
-    for (edge, by) in [(Edge::End, before - length), (Edge::Start, before)] {
-        let side =
-            |id: &ClipId| editor.locate(*id).map(|it| Place { index: it.index - usize::from(edge == Edge::End), ..it });
-        let places = clips.iter().map(side).collect::<Result<Vec<_>>>()?;
-        editor.ripple_trim(&places, edge, by, &[])?;
+/// The clip that ends where `later` starts.
+fn joint(editor: &Editor, later: Place) -> Result<Place> {
+    touching(editor, later, Edge::Start)
+        .ok_or_else(|| error!(InvalidArgument, "no clip ends where {} starts", editor.describe(later)))
+}
+
+/// Moves a clip, and all that follows, until it overlaps the one before by `length`. No source frame is lost.
+fn move_up(editor: &mut Editor, pair: &[Place], length: Frame) -> Result<()> {
+    let overlap = |half: &Place| editor.track(half.track).mix_before(half.index).map_or(Frame::ZERO, Range::length);
+    let shift = overlap(&pair[0]) - length;
+    let mut rewrites = Vec::new();
+    for half in pair {
+        let mut clip = editor.clip(*half).clone();
+        if let Some(earlier) = touching(editor, *half, Edge::Start).map(|place| editor.clip(place)) {
+            let overlap = overlap(half) - shift;
+            ensure!(
+                overlap < earlier.length().min(clip.length()),
+                InvalidSourceRange,
+                "{} and {} are too short to overlap by {overlap} frames",
+                earlier.id,
+                clip.id
+            );
+            clip.mix = Some(mix_of(&clip, editor.track(half.track).kind, overlap - Frame(overlap.0 / 2)));
+        }
+        clip.start += shift;
+        rewrites.push((*half, Some(clip)));
     }
-    Ok(())
+    editor.slide(rewrites, &Shift::at(editor.clip(pair[0]).start, shift), &[])
+}
+
+/// The mix that leads into `clip`, or else a crossfade.
+fn mix_of(clip: &Clip, kind: TrackKind, after_cut: Frame) -> Arc<Mix> {
+    Arc::new(clip.mix.as_ref().map_or_else(|| Mix::crossfade(kind, after_cut), |mix| mix.with_after_cut(after_cut)))
 }
 
 /// How far a mix can reach before and after the plain cut at which a clip starts.
 fn room(editor: &Editor, id: ClipId) -> Result<(Frame, Frame)> {
     let later = editor.locate(id)?;
-    let track = editor.track(later.track);
-    let earlier = touching(editor, later, Edge::Start).filter(|_| track.can_mix()).ok_or_else(|| {
-        error!(
-            UnsupportedEdit,
-            "{} is of an old kind that holds no mixes; save the project once in Kdenlive",
-            editor.label(later.track)
-        )
-    })?;
+    let (track, label) = (editor.track(later.track), editor.label(later.track));
+    ensure!(
+        track.can_mix(),
+        UnsupportedEdit,
+        "{label} is of an old kind that holds no mixes; save the project once in Kdenlive"
+    );
+    let earlier = joint(editor, later)?;
     // Each clip keeps a frame outside this mix, and two mixes never overlap.
     let unmixed = |place: Place, mix: usize| {
         editor.clip(place).length() - track.mix_before(mix).map_or(Frame::ONE, Range::length)

@@ -33,6 +33,7 @@ mod prelude {
     pub(super) use crate::edit::changes::Subject;
     pub(super) use crate::edit::editor::Editor;
     pub(super) use crate::edit::operation::Operation;
+    pub(super) use crate::edit::slide::Shift;
     pub(super) use crate::error::{Result, ensure, error};
     pub(super) use crate::project::{Clip, Edge, Place, TrackKind};
     pub(super) use crate::time::{Frame, Frames, Length, Range, TimeMap};

@@ -7,8 +7,8 @@ use crate::edit::place::Placement;
 use crate::project::{ClipId, GroupId};
 
 /// Moves a clip with its linked partner and its group, leaving a gap. A mix with a clip that stays
-/// behind becomes a plain cut first. Guides and subtitles stay. To reorder, use mode insert, then
-/// ripple_delete on the gap.
+/// behind becomes a plain cut first. The subtitles of a picture with its sound go along; guides stay.
+/// To reorder, use mode insert, then ripple_delete on the gap.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct MoveClip {
@@ -36,8 +36,11 @@ impl Operation for MoveClip {
         let target = self.track_id.map(|id| editor.editable_track_of(kind, &id)).transpose()?;
         let target = target.filter(|target| *target != pair[0].track);
         let mirror = target.and_then(|target| editor.mirror_track(target));
-        let destinations: Vec<_> =
-            pair.iter().zip([target, mirror]).map(|(half, to)| (editor.clip(*half).id, to)).collect();
+        let destinations: Vec<_> = pair
+            .iter()
+            .zip([target, mirror].into_iter().chain(std::iter::repeat(None)))
+            .map(|(half, to)| (editor.clip(*half).id, to))
+            .collect();
         let destination =
             |id: ClipId, from: usize| destinations.iter().find(|it| it.0 == id).and_then(|it| it.1).unwrap_or(from);
         if self.linked == Some(false) {
@@ -49,6 +52,9 @@ impl Operation for MoveClip {
         let parents = editor.timeline().clone();
         let in_group = |group: Option<GroupId>| root.is_some() && group.map(|it| parents.root_group(it)) == root;
         let moves = |clip: &Clip| in_group(clip.group) || destinations.iter().any(|it| it.0 == clip.id);
+        let carrier = parents.carrier(0..parents.tracks.len());
+        let is_spoken = |range| carrier(range).is_some_and(|clip| clip.link.is_some() && moves(clip));
+        let cues = editor.timeline_mut().subtitles.lift(|cue| in_group(cue.group) || is_spoken(cue.range));
         let mut lifted = Vec::new();
         for track in 0..editor.timeline().tracks.len() {
             // Two mixed clips stay mixed only if they go to the same track together.
@@ -79,6 +85,7 @@ impl Operation for MoveClip {
             }
         }
         editor.place(lifted, self.mode, &self.except_tracks)?;
+        editor.timeline_mut().subtitles.put(cues, by);
         for (track, mut composition) in compositions {
             composition.set_range(composition.range().shifted(by), editor.fps);
             super::compositions::put(editor, track, composition)?;

@@ -32,7 +32,7 @@ impl Operation for RemoveClip {
         let ranges = places.iter().map(|half| Some(editor.clip(*half).range()));
         let gap = ranges.reduce(|a, b| a?.overlap(b?)).flatten().filter(|_| self.ripple).unwrap_or_default();
         let rewrites = places.into_iter().map(|half| (half, None)).collect();
-        editor.slide(rewrites, gap.end, -gap.length(), &self.except_tracks)?;
+        editor.slide(rewrites, &Shift::at(gap.end, -gap.length()), &self.except_tracks)?;
         Ok(format!("Removed {described}{}", if self.ripple { " and closed the gap" } else { "" }))
     }
 }

@@ -4,7 +4,7 @@
 //! ```
 
 use super::prelude::*;
-use crate::project::Source;
+use crate::project::SourceId;
 
 /// Gives a clip, and its linked partner, another source at normal speed. Effects, fades and mixes
 /// stay. A partner for which the new source has no picture or sound is removed.
@@ -30,49 +30,49 @@ impl Operation for ReplaceClip {
     const EXAMPLE: &str = r#"{"clipId": "clip1", "sourceId": "source2", "ripple": true}"#;
 
     fn apply(self, editor: &mut Editor) -> Result<String> {
-        let pair = editor.editable_pair(&self.clip_id, self.linked)?;
-        let pair = unmix_if_lost(editor, pair, &self.source_id)?;
+        let mut pair = editor.editable_pair(&self.clip_id, self.linked)?;
         let (source, old) = (editor.find_source(&self.source_id)?, editor.clip(pair[0]).range());
         let words = format!("Replaced {} with {}", editor.describe(pair[0]), source.name());
         let first = self.source_in.unwrap_or_default();
         let natural_end = (self.ripple && !source.kind().is_endless()).then(|| source.duration());
         let shown = Range::new(first, self.source_out.or(natural_end).unwrap_or(first + old.length()));
 
-        let mut rewrites = vec![(pair[0], Some(with_source(editor, pair[0], source, shown)?))];
-        if let Some(&partner) = pair.get(1) {
+        // The new source gives one picture and one sound at most.
+        let other_kind = editor.track(pair[0].track).kind.other();
+        let has_both =
+            pair.get(1).is_some_and(|it| editor.track(it.track).kind == other_kind && source.has(other_kind));
+        let (source, lost) = (source.id, pair.split_off(1 + usize::from(has_both)));
+        let mut rewrites = Vec::new();
+        for half in pair {
             // A partner that starts or ends at another frame keeps its lead and its lag.
-            let own = editor.clip(partner).range();
+            let own = editor.clip(half).range();
             let shown = Range::new(shown.start + own.start - old.start, shown.end + own.end - old.end);
-            let has_stream = source.has(editor.track(partner.track).kind);
-            rewrites.push((partner, has_stream.then(|| with_source(editor, partner, source, shown)).transpose()?));
+            rewrites.push((half, Some(with_source(editor, half, source, shown)?)));
         }
-        let by = if self.ripple { shown.length() - old.length() } else { Frame::ZERO };
-        editor.slide(rewrites, old.end, by, &self.except_tracks)?;
+        for half in lost {
+            rewrites.push((editor.unmix_both(editor.clip(half).id)?, None));
+        }
+        if self.ripple {
+            editor.slide(rewrites, &Shift::at(old.end, shown.length() - old.length()), &self.except_tracks)?;
+        } else {
+            editor.rewrite_in_place(rewrites)?;
+        }
         Ok(words)
     }
 }
 
-/// A partner that is about to go hands its mixes back as plain cuts.
-fn unmix_if_lost(editor: &mut Editor, mut pair: Vec<Place>, source: &str) -> Result<Vec<Place>> {
-    let source = editor.find_source(source)?;
-    if let Some(partner) = pair.get_mut(1).filter(|partner| !source.has(editor.track(partner.track).kind)) {
-        *partner = editor.unmix_both(editor.clip(*partner).id)?;
-    }
-    Ok(pair)
-}
-
 /// The clip at `place`, showing `shown` of another source.
-pub(super) fn with_source(editor: &Editor, place: Place, source: Source, shown: Range) -> Result<Clip> {
+pub(super) fn with_source(editor: &mut Editor, place: Place, source: SourceId, shown: Range) -> Result<Clip> {
     ensure!(
         shown.start >= Frame::ZERO,
         InvalidSourceRange,
         "sourceIn: the partner needs {} earlier frames",
         -shown.start
     );
-    editor.ensure_usable(source, editor.track(place.track).kind, shown)?;
+    editor.ensure_usable(editor.find_source(&source.to_string())?, editor.track(place.track).kind, shown)?;
     let mut clip = editor.clip(place).clone();
     clip.slip(shown.start, editor.fps);
     clip.trim(Edge::End, shown.length() - clip.length(), editor.fps);
-    editor.project.assign(&mut clip, source.id);
+    editor.project.replace_source(&mut clip, source)?;
     Ok(clip)
 }

@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::project::SourceKind;
 
 /// Plays the same stretch of audio or video, and its linked partner, at another speed. The clip
-/// keeps its start, and its keyframes, subtitles and guides stretch with it.
+/// keeps its start, and its keyframes, compositions, subtitles and guides stretch with it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetSpeed {
@@ -50,21 +50,30 @@ impl Operation for SetSpeed {
             rewrites.push((half, Some(clip)));
         }
         let length = length.unwrap_or(old.length());
-        let speaks = pair
-            .iter()
-            .any(|half| editor.track(half.track).kind == TrackKind::Audio && (pair.len() > 1 || self.ripple));
-        // Subtitles and guides stretch with the sound: before the time that they leave is removed, or after it is added.
-        let stretch = |editor: &mut Editor, now: bool| {
-            if now && speaks { editor.timeline_mut().stretch_marks(old, length) } else { Ok(()) }
-        };
-        stretch(editor, length < old.length())?;
-        editor.slide(
-            rewrites,
-            old.end,
-            if self.ripple { length - old.length() } else { Frame::ZERO },
-            &self.except_tracks,
-        )?;
-        stretch(editor, length > old.length())?;
+        if self.ripple {
+            editor.slide(rewrites, &Shift::stretching(old, length), &self.except_tracks)?;
+        } else {
+            stretch_inside(editor, &pair, length)?;
+            editor.rewrite_in_place(rewrites)?;
+        }
         Ok(format!("Set the speed of {described} to {speed}"))
     }
+}
+
+/// Stretches the compositions that lie inside the clips and, for a picture with its sound, the guides and subtitles.
+fn stretch_inside(editor: &mut Editor, pair: &[Place], length: Frame) -> Result<()> {
+    let (old, fps) = (editor.clip(pair[0]).range(), editor.fps);
+    let (stretch, unchanged) = (TimeMap::stretching(old, length), TimeMap::delaying(Frame::ZERO));
+    let along = |range: Range| if old.contains(range.start) && range.end <= old.end { &stretch } else { &unchanged };
+    for half in pair {
+        editor.track_mut(half.track).retime_compositions(along, fps);
+    }
+    if pair.len() == 1 {
+        return Ok(());
+    }
+    let (before, link) = (editor.timeline().clone(), editor.clip(pair[0]).link);
+    let carrier = before.carrier(0..before.tracks.len());
+    editor.retime_marks(
+        |range| if carrier(range).is_some_and(|clip| clip.link == link) { along(range) } else { &unchanged },
+    )
 }

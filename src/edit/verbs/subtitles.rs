@@ -39,9 +39,12 @@ impl Operation for RemoveSubtitles {
 
     fn apply(self, editor: &mut Editor) -> Result<String> {
         ensure_unlocked(editor)?;
-        let ranges = self.ranges.map_or(vec![Range::ALL], List::into_vec);
+        let mut ranges = self.ranges.map_or(vec![Range::ALL], List::into_vec);
+        ranges.sort_unstable();
+        let ranges = Range::merged(ranges);
+        let holder = |frame| ranges.get(ranges.partition_point(|range| range.end <= frame));
         let subtitles = &mut editor.timeline_mut().subtitles;
-        let removed = subtitles.remove(|cue| ranges.iter().any(|range| range.contains(cue.range.start)))?;
+        let removed = subtitles.remove(|cue| holder(cue.range.start).is_some_and(|it| it.contains(cue.range.start)))?;
         ensure!(removed > 0, UnknownTarget, "no subtitle starts there; transcript_read lists them");
         Ok(format!("Removed {removed} subtitles"))
     }

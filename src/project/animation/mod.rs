@@ -117,6 +117,11 @@ impl Animation {
         value::with_components(&key.value, &self.components_at(frame))
     }
 
+    /// The same change, from `frames` later or, cut short, earlier.
+    pub fn delayed(&self, frames: Frame) -> Self {
+        retime::through(std::slice::from_ref(self), &TimeMap::delaying(frames)).remove(0)
+    }
+
     fn moved(&self, place: impl Fn(Frame) -> Frame) -> Self {
         let keys = self.keys.iter().map(|key| Key { at: place(key.at), ..key.clone() }).collect();
         self.with_keys(keys)

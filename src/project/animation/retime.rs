@@ -9,10 +9,10 @@ const TOLERANCE: f64 = 1e-5;
 /// How many frames of a stretch are tried when looking for the worst one.
 const PROBES: i32 = 64;
 
-/// A key to be: the old frame whose values it takes, and how far that frame moves.
+/// A key to be: the old frame whose values it takes, and where that frame goes.
 struct Stop {
     at: Frame,
-    shift: Frame,
+    to: Frame,
     /// Whether curves that start here keep their shape.
     whole: bool,
 }
@@ -39,7 +39,7 @@ fn key(animation: &Animation, stop: &Stop) -> Key {
     let ease = animation.keys[animation.key_at(stop.at)].ease;
     let keeps_shape = ease.is_straight() || (stop.whole && !ease.is_spline());
     let ease = if keeps_shape { ease } else { Ease::LINEAR };
-    Key { at: stop.at + stop.shift, ease, value: animation.value_at(stop.at) }
+    Key { at: stop.to, ease, value: animation.value_at(stop.at) }
 }
 
 fn stops(animations: &[&Animation], keyed: &[Frame], extent: Range, map: &TimeMap) -> Vec<Stop> {
@@ -60,13 +60,13 @@ fn stops(animations: &[&Animation], keyed: &[Frame], extent: Range, map: &TimeMa
             let whole = animations.iter().filter_map(|animation| animation.stretch_at(from)).all(|(start, end)| {
                 start.ease.is_straight() || (!start.ease.is_spline() && (start.at, end.at) == (from, to))
             });
-            stops.push(Stop { at: from, shift: piece.shift, whole });
+            stops.push(Stop { at: from, to: piece.place(from), whole });
             if !whole {
-                redraw(animations, from, to, &mut |at| stops.push(Stop { at, shift: piece.shift, whole }));
+                redraw(animations, from, to, &mut |at| stops.push(Stop { at, to: piece.place(at), whole }));
             }
             from = to;
         }
-        stops.push(Stop { at: from, shift: piece.shift, whole: false });
+        stops.push(Stop { at: from, to: piece.place(from), whole: false });
     }
     without_idle(stops, animations, keyed)
 }

@@ -15,7 +15,7 @@ use crate::project::producer::Timing;
 use crate::project::sequence::Sequence;
 use crate::project::source::SourceKind;
 use crate::project::{groups, write};
-use crate::time::Range;
+use crate::time::{Frame, Range};
 use crate::xml::{Element, Node};
 
 impl<'a> Reader<'a> {
@@ -75,9 +75,11 @@ impl<'a> Reader<'a> {
             playhead: frame("position"),
             subtitles: self.subtitles(tractor),
             previewed,
+            stored_length: Frame::ZERO,
             tractor: tractor.clone(),
             background,
         };
+        sequence.stored_length = sequence.played_length();
         self.compositions(&mut sequence, tractor.node());
         if let Some(json) = self.setting(tractor, "guides") {
             let guides = Guide::parse_all(&json, &mut self.ids);

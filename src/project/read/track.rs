@@ -44,6 +44,7 @@ impl Reader<'_> {
             id: self.ids.next(),
             kind: if service.flag(AUDIO_TRACK) { TrackKind::Audio } else { TrackKind::Video },
             tangled: self.check_overlaps(&clips),
+            stored_length: clips.iter().map(Clip::end).max().unwrap_or_default(),
             clips: clips.into(),
             compositions: Vector::new(),
             service: service.clone(),

@@ -6,13 +6,14 @@ mod srt;
 use std::sync::Arc;
 
 use imbl::Vector;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use srt::parse_cues;
 
 use super::ids::{CueId, GroupId, Ids};
 use super::track::same;
 use crate::error::{Result, error};
-use crate::time::{Fps, Frame, Range};
+use crate::time::{Fps, Frame, Range, TimeMap};
 
 pub(super) const SERVICE: &str = "avfilter.subtitles";
 
@@ -60,6 +61,9 @@ pub struct Cue {
     line: Arc<Line>,
 }
 
+/// Cues on their way to another place, by file.
+pub struct Lifted(Vec<Vec<Cue>>);
+
 /// A cue in its file's notation.
 #[derive(Debug, Clone, PartialEq)]
 struct Line {
@@ -71,6 +75,7 @@ struct Line {
     text: String,
 }
 
+/// What a cue says, as its file spells it.
 #[derive(PartialEq)]
 pub struct Words<'a> {
     format: Format,
@@ -149,7 +154,7 @@ impl Cue {
         self.words().plain()
     }
 
-    /// What it says as the file spells it, which is quicker to compare.
+    /// Quicker to compare than its text.
     pub fn words(&self) -> Words<'_> {
         Words { format: self.line.format, spelled: &self.line.text }
     }
@@ -205,6 +210,14 @@ impl SubtitleFile {
         if bytes.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }.into_bytes()
     }
 
+    fn take(&mut self, picked: impl Fn(&Cue) -> bool) -> Vec<Cue> {
+        let (taken, kept): (Vec<_>, Vec<_>) = self.cues.leaves().flatten().cloned().partition(picked);
+        if !taken.is_empty() {
+            self.cues = kept.into();
+        }
+        taken
+    }
+
     fn editable(&mut self) -> Result<&mut Vector<Cue>> {
         match &self.as_read.unreadable {
             None => Ok(&mut self.cues),
@@ -220,7 +233,7 @@ impl SubtitleFile {
 /// Sorts cues, and holds one back a frame where it would start with another: Kdenlive would drop it.
 fn untangled(mut cues: Vec<Cue>) -> Vector<Cue> {
     cues.sort_by_key(|cue| cue.range.start);
-    let mut earliest = rustc_hash::FxHashMap::<u32, Frame>::default();
+    let mut earliest = FxHashMap::<u32, Frame>::default();
     for cue in &mut cues {
         let free = earliest.entry(cue.layer).or_default();
         cue.range.start = cue.range.start.max(*free);
@@ -234,7 +247,7 @@ fn untangled(mut cues: Vec<Cue>) -> Vector<Cue> {
 impl Subtitles {
     /// The cues of the file in use.
     pub fn cues(&self) -> impl Iterator<Item = &Cue> {
-        self.played().into_iter().flat_map(|file| &file.cues)
+        self.played().into_iter().flat_map(|file| file.cues.leaves().flatten())
     }
 
     pub(super) fn played(&self) -> Option<&SubtitleFile> {
@@ -254,7 +267,11 @@ impl Subtitles {
     }
 
     pub(super) fn find(&self, start: Frame, layer: u32) -> Option<usize> {
-        self.cues().position(|cue| (cue.range.start, cue.layer) == (start, layer))
+        let cues = &self.played()?.cues;
+        let order = |cue: &Cue| cue.range.start.cmp(&start).then(std::cmp::Ordering::Greater);
+        let first = cues.binary_search_by(order).unwrap_or_else(|index| index);
+        let starting = (first..cues.len()).take_while(|index| cues[*index].range.start == start);
+        starting.into_iter().find(|index| cues[*index].layer == layer)
     }
 
     pub(super) fn set_group(&mut self, index: usize, group: Option<GroupId>) {
@@ -268,23 +285,41 @@ impl Subtitles {
         }
     }
 
-    /// Locked subtitles stay put, as a locked track does.
-    pub(super) fn retime(&mut self, place: impl Fn(Range) -> Option<Range>) -> Result<()> {
+    /// Locked subtitles stay put, as a locked track does. Time that is inserted into a cue splits it.
+    pub(super) fn retime<'m>(&mut self, along: impl Fn(Range) -> &'m TimeMap, ids: &mut Ids) -> Result<()> {
         for file in self.files.iter_mut().filter(|_| !self.locked) {
             let cues = file.editable()?;
-            let moved = cues.iter().filter_map(|cue| Some(Cue { range: place(cue.range)?, ..cue.clone() }));
-            *cues = untangled(moved.collect());
+            let mut moved = Vec::with_capacity(cues.len());
+            for cue in cues.leaves().flatten() {
+                let pieces = along(cue.range).spans(cue.range).enumerate();
+                moved.extend(pieces.map(|(index, range)| Cue {
+                    id: if index == 0 { cue.id } else { ids.next() },
+                    range,
+                    ..cue.clone()
+                }));
+            }
+            *cues = untangled(moved);
         }
         Ok(())
     }
 
+    /// Takes out the cues that `picked` picks, unless they are locked, for [`Self::put`].
+    pub fn lift(&mut self, picked: impl Fn(&Cue) -> bool) -> Lifted {
+        let files = self.files.iter_mut().filter(|_| !self.locked);
+        Lifted(files.map(|file| file.take(&picked)).collect())
+    }
+
+    pub fn put(&mut self, lifted: Lifted, by: Frame) {
+        for (file, cues) in self.files.iter_mut().zip(lifted.0).filter(|(_, cues)| !cues.is_empty()) {
+            let moved = cues.into_iter().map(|cue| Cue { range: cue.range.shifted(by), ..cue });
+            file.cues = untangled(file.cues.iter().cloned().chain(moved).collect());
+        }
+    }
+
     /// Removes the cues that `unwanted` picks, and says how many there were.
     pub fn remove(&mut self, unwanted: impl Fn(&Cue) -> bool) -> Result<usize> {
-        let before = self.cues().count();
-        for file in self.in_use() {
-            file.editable()?.retain(|cue| !unwanted(cue));
-        }
-        Ok(before - self.cues().count())
+        let removed = self.in_use().map(|file| file.editable().map(drop).map(|()| file.take(&unwanted).len()));
+        Ok(removed.collect::<Result<Vec<_>>>()?.first().copied().unwrap_or(0))
     }
 
     /// Adds cues. One that starts with a cue already there replaces it, and keeps its style.
@@ -296,9 +331,10 @@ impl Subtitles {
             let (format, style) = (file.format, ass::first_style(&file.as_read.surround.0).to_owned());
             let stored = file.editable()?;
             let mut cues: Vec<_> = stored.iter().cloned().collect();
-            let on_main_layer = cues.iter().enumerate().filter(|(_, cue)| cue.layer == 0);
-            let mut replaceable: rustc_hash::FxHashMap<_, _> =
-                on_main_layer.map(|(index, cue)| (cue.range.start, index)).collect();
+            let starts: FxHashSet<_> = new.iter().map(|(range, _)| range.start).collect();
+            let in_the_way =
+                cues.iter().enumerate().filter(|(_, cue)| cue.layer == 0 && starts.contains(&cue.range.start));
+            let mut replaceable: FxHashMap<_, _> = in_the_way.map(|(index, cue)| (cue.range.start, index)).collect();
             for &(range, wording) in new {
                 let text = format.encode(wording);
                 if let Some(cue) = replaceable.remove(&range.start).map(|index| &mut cues[index]) {
