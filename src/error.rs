@@ -80,6 +80,12 @@ impl Error {
         self.message = format!("{place}: {}", self.message);
         self
     }
+
+    /// Says what to do, after its message.
+    pub fn with_advice(mut self, advice: impl Display) -> Self {
+        self.message = format!("{}; {advice}", self.message);
+        self
+    }
 }
 
 macro_rules! error {

@@ -57,6 +57,9 @@ fn run(settings: &Settings, transport: impl AsyncFnOnce(Arc<App>) -> Outcome) ->
     let folders = if settings.roots.is_empty() { vec![sample::unpack()?] } else { settings.roots.clone() };
     let store =
         Store::new(Roots::open(&folders, settings.path_map.clone())?, settings.state_folder.clone(), settings.limits);
+    store.prepare_recovery().map_err(|cause| {
+        format!("unsaved edits cannot be kept in {}: {cause}; give --state-dir", settings.state_folder.display())
+    })?;
     let app = Arc::new(App::new(store, settings.programs.clone(), settings.kdenlive_data.clone()));
 
     let keeper = app.clone();
@@ -81,7 +84,9 @@ fn stop_signal(app: Arc<App>) -> std::io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     let (mut terminate, mut hang_up) = {
         use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?)
+        // A handler would undo nohup, which leaves the daemon no terminal to write to.
+        let closed = if std::io::stderr().is_terminal() { SignalKind::hangup() } else { SignalKind::terminate() };
+        (signal(SignalKind::terminate())?, signal(closed)?)
     };
     #[cfg(windows)]
     let (mut terminate, mut hang_up) =

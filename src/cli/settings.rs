@@ -33,7 +33,8 @@ pub struct Flags {
     path_map: Vec<PathMap>,
     /// Ask for no token; on loopback only
     #[arg(global = true, long, env = "KDENLIVE_MCP_NO_AUTH", value_parser = FalseyValueParser::new())]
-    no_auth: bool,
+    #[arg(num_args = 0, default_missing_value = "true")]
+    no_auth: Option<bool>,
     /// A name under which callers reach the daemon, besides localhost
     #[arg(
         global = true,
@@ -60,7 +61,8 @@ pub struct Flags {
     log: Option<String>,
     /// Log one JSON object a line
     #[arg(global = true, long, env = "KDENLIVE_MCP_LOG_JSON", value_parser = FalseyValueParser::new())]
-    log_json: bool,
+    #[arg(num_args = 0, default_missing_value = "true")]
+    log_json: Option<bool>,
     /// Sets a limit, such as history_depth=20
     #[arg(
         global = true,
@@ -110,7 +112,7 @@ impl Settings {
             ),
             listen: flags.listen.or(file.listen).unwrap_or((Ipv4Addr::LOCALHOST, 8765).into()),
             path_map: either(flags.path_map, file.path_map),
-            no_auth: flags.no_auth || file.no_auth,
+            no_auth: flags.no_auth.or(file.no_auth).unwrap_or(false),
             allow_hosts: either(flags.allow_hosts, file.allow_hosts),
             state_folder: flags
                 .state_dir
@@ -120,7 +122,7 @@ impl Settings {
             programs: Programs { melt: flags.melt.or(file.melt), ffmpeg: flags.ffmpeg.or(file.ffmpeg) },
             kdenlive_data: flags.kdenlive_data.or(file.kdenlive_data),
             log: flags.log.or(file.log).as_deref().unwrap_or("info").parse()?,
-            log_json: flags.log_json || file.log_json,
+            log_json: flags.log_json.or(file.log_json).unwrap_or(false),
             limits: limits.try_into().map_err(|cause| format!("limits: {cause}"))?,
         })
     }

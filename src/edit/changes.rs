@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -88,17 +86,17 @@ impl Notes {
 
     /// Notes the differences between two sets of timed things. Each has a key, its frames, and the
     /// rest of it; `name` is how a person would point at it.
-    fn compare<K: Hash + Eq, T: PartialEq>(
+    fn compare<K: Ord + Copy, T: PartialEq>(
         &mut self,
         subject: Subject,
         old: impl Iterator<Item = (K, Range, T)>,
         new: impl Iterator<Item = (K, Range, T)>,
         name: impl Fn(&K, &T) -> String,
     ) {
-        let mut old: FxHashMap<_, _> = old.map(|(key, range, rest)| (key, (range, rest))).collect();
+        let mut old = Unmatched::new(old.map(|(key, range, rest)| (key, (range, rest))));
         for (key, range, rest) in new {
             let name = std::fmt::from_fn(|f| f.write_str(&name(&key, &rest)));
-            match old.remove(&key) {
+            match old.take(key) {
                 None => self.add(subject, format_args!("{name} was made at {range}")),
                 Some((was, _)) if was.length() != range.length() => {
                     self.add(subject, format_args!("{name} went from {was} to {range}"));
@@ -108,7 +106,7 @@ impl Notes {
                 Some(_) => {}
             }
         }
-        let mut gone: Vec<_> = old.into_iter().collect();
+        let mut gone: Vec<_> = old.rest().collect();
         gone.sort_by_key(|(_, (range, _))| *range);
         for (key, (range, rest)) in gone {
             self.add(subject, std::fmt::from_fn(|f| write!(f, "{} at {range} went", name(&key, &rest))));
@@ -145,7 +143,7 @@ impl Changes {
 
     fn compare_clips(&mut self, old_tracks: &[Track], new_tracks: &[Track], notes: &mut Notes) {
         let (old, new) = (differing(old_tracks, new_tracks), differing(new_tracks, old_tracks));
-        let mut unmatched: FxHashMap<_, _> = old.iter().map(|&(track, clip)| (clip.id, (track, clip))).collect();
+        let mut unmatched = Unmatched::new(old.iter().map(|&(track, clip)| (clip.id, (track, clip))));
         let list = |listed: &mut Vec<ClipState>, count: &mut usize, track_id, clip: &Clip| {
             *count += 1;
             if listed.len() < LISTED_CLIPS {
@@ -159,24 +157,55 @@ impl Changes {
             }
         };
         for &(track, clip) in &new {
-            match unmatched.remove(&clip.id) {
+            match unmatched.take(clip.id) {
                 None => list(&mut self.created, &mut self.counts.created, track, clip),
                 Some(was) if was != (track, clip) => list(&mut self.changed, &mut self.counts.changed, track, clip),
                 Some(_) => {}
             }
         }
-        for &(track, clip) in old.iter().filter(|(_, clip)| unmatched.contains_key(&clip.id)) {
+        for (_, (track, clip)) in unmatched.rest() {
             list(&mut self.removed, &mut self.counts.removed, track, clip);
         }
 
-        let links = |clips: &[(TrackId, &Clip)]| clips.iter().filter_map(|it| it.1.link).collect::<FxHashSet<_>>();
-        let (old_links, new_links) = (links(&old), links(&new));
-        for (links, others, what) in [(&new_links, &old_links, "made"), (&old_links, &new_links, "undone")] {
-            match links.difference(others).count() {
-                0 => {}
-                count => notes.add(Subject::Groups, format_args!("A/V links {what}: {count}")),
+        let [old_links, new_links] = [old, new].map(|clips| {
+            let mut links: Vec<_> = clips.iter().filter_map(|(_, clip)| clip.link).collect();
+            links.sort();
+            links.dedup();
+            links
+        });
+        let mut unmatched = Unmatched::new(old_links.into_iter().map(|link| (link, ())));
+        let made = new_links.into_iter().filter(|link| unmatched.take(*link).is_none()).count();
+        for (count, what) in [(made, "made"), (unmatched.rest().count(), "undone")] {
+            if count > 0 {
+                notes.add(Subject::Groups, format_args!("A/V links {what}: {count}"));
             }
         }
+    }
+}
+
+/// Things by id. Most are asked for in the order of their ids, which spares a search; with many,
+/// a hash map would miss the processor's cache for each.
+struct Unmatched<K, T> {
+    things: Vec<(K, Option<T>)>,
+    next: usize,
+}
+
+impl<K: Ord + Copy, T> Unmatched<K, T> {
+    fn new(things: impl Iterator<Item = (K, T)>) -> Self {
+        let mut things: Vec<_> = things.map(|(id, thing)| (id, Some(thing))).collect();
+        things.sort_by_key(|(id, _)| *id);
+        Self { things, next: 0 }
+    }
+
+    fn take(&mut self, id: K) -> Option<T> {
+        let is_next = self.things.get(self.next).is_some_and(|(next, _)| *next == id);
+        let index = if is_next { self.next } else { self.things.binary_search_by_key(&id, |(id, _)| *id).ok()? };
+        self.next = index + 1;
+        self.things[index].1.take()
+    }
+
+    fn rest(self) -> impl Iterator<Item = (K, T)> {
+        self.things.into_iter().filter_map(|(id, thing)| Some((id, thing?)))
     }
 }
 

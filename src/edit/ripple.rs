@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::editor::Editor;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::project::{Clip, ClipId, Place};
 use crate::time::{Frame, Range, TimeMap};
 
@@ -23,7 +23,7 @@ impl Editor<'_> {
             |place, clip| tracks.contains(&place.track) && !map.leaves_alone(clip.range()),
             |place| !tracks.contains(&place.track),
         )
-        .map_err(|error| advise(error, "let both tracks move, or part the two with ungroup_clips"))?;
+        .map_err(|error| error.with_advice("let both tracks move, or part the two with ungroup_clips"))?;
         self.timeline_mut().retime_effects(map, fps);
         self.retime_marks(|_| map)?;
         self.ripple_tracks(&tracks, map)
@@ -65,9 +65,4 @@ impl Editor<'_> {
     pub fn extent(&self) -> Range {
         Range::new(Frame::ZERO, self.timeline().duration().max(self.timeline().subtitles.end()))
     }
-}
-
-pub(super) fn advise(mut error: Error, advice: &str) -> Error {
-    error.message += &format!("; {advice}");
-    error
 }

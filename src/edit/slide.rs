@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::changes::Subject;
 use super::editor::Editor;
-use super::ripple::advise;
 use crate::error::{Result, bail, error};
 use crate::project::{Clip, ClipId, Place, Sequence, TrackKind};
 use crate::time::{Frame, Range, TimeMap};
@@ -161,10 +160,10 @@ impl Editor<'_> {
     fn check_slide(&mut self, plan: &Plan, rewrites: &[Rewrite]) -> Result<()> {
         const CUT_BOTH: &str = "use ripple_delete or insert_gap, which cut through both";
         self.ensure_in_sync(|place, _| plan.moves(place), |place| !plan.moves(place))
-            .map_err(|error| advise(error, CUT_BOTH))?;
+            .map_err(|error| error.with_advice(CUT_BOTH))?;
         if let Some(ids @ [left, moved]) = plan.parted_group() {
             let parted = error!(LinkedClips, "{moved} would go out of sync with {left}, which is in its group");
-            return Err(advise(parted, &format!("{CUT_BOTH}, or give exceptTracks")).with("clipIds", ids));
+            return Err(parted.with_advice(format_args!("{CUT_BOTH}, or give exceptTracks")).with("clipIds", ids));
         }
         for &(track, first) in plan.tracks.iter().filter(|it| rewrites.iter().all(|(place, _)| place.track != it.0)) {
             let label = self.label(track);

@@ -39,7 +39,11 @@ impl Guard {
         let host = authority.host().trim_matches(['[', ']']);
         let is_loopback =
             host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        let is_allowed = self.access.hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(host));
+        let is_allowed = self
+            .access
+            .hosts
+            .iter()
+            .any(|allowed| [host, authority.as_str()].iter().any(|name| allowed.eq_ignore_ascii_case(name)));
         (is_loopback || is_allowed) && !authority.as_str().contains('@')
     }
 

@@ -186,6 +186,11 @@ pub(super) struct Demuxed {
 
 impl Demuxed {
     pub fn open(file: &Confined, stream: Option<usize>) -> Result<Option<Self>> {
+        // In a container that it does not know, symphonia may take stray bytes for MP3 or AAC.
+        const UNKNOWN: &str = "mpg mpeg ts mts m2ts mxf flv wmv wma avi dv y4m ac3 w64 wv caf";
+        if UNKNOWN.split(' ').any(|it| it == file.extension()) {
+            return Ok(None);
+        }
         let source = MediaSourceStream::new(Box::new(file.open()?), Default::default());
         let reader =
             symphonia::default::get_probe().probe(&Hint::new(), source, Default::default(), Default::default());

@@ -7,7 +7,7 @@ use ebur128::{EbuR128, Mode};
 use super::Analyst;
 use super::cores::{cores, on_all_cores};
 use super::decode::{Layout, Wav, decode};
-use super::threshold::silence_threshold;
+use super::threshold::Thresholds;
 use crate::error::Result;
 use crate::store::Confined;
 
@@ -27,12 +27,17 @@ pub(super) struct Cell {
     pub peak: f32,
 }
 
+impl Cell {
+    pub fn amplified(self, gain: f32) -> Self {
+        Self { power: self.power * gain * gain, peak: self.peak * gain }
+    }
+}
+
 pub(super) struct Envelope {
     pub cells: Vec<Cell>,
     /// Not quite 100 where the sample rate is no multiple of that.
     pub cells_per_second: f64,
-    /// The power below which this recording is silent.
-    pub threshold: f32,
+    pub thresholds: Thresholds,
 }
 
 impl Analyst<'_> {
@@ -42,9 +47,9 @@ impl Analyst<'_> {
             self.job.cancel.check()?;
             let cells_per_second = meters.first().map_or(1.0, |meter| meter.cells_per_second);
             let cells: Vec<_> = meters.into_iter().flat_map(|meter| meter.cells).collect();
-            let threshold = if measure == Measure::Power { silence_threshold(&cells) } else { 0.0 };
+            let thresholds = if measure == Measure::Power { Thresholds::of(&cells) } else { Thresholds::even(0.0) };
             let bytes = size_of_val(&*cells);
-            Ok((Envelope { cells, cells_per_second, threshold }, bytes))
+            Ok((Envelope { cells, cells_per_second, thresholds }, bytes))
         })
     }
 

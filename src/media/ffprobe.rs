@@ -14,7 +14,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 pub(super) struct Report {
     #[serde(default)]
     streams: Vec<Stream>,
-    format: Timed,
+    format: Format,
+}
+
+#[derive(Deserialize)]
+struct Format {
+    #[serde(default)]
+    format_name: String,
+    #[serde(flatten)]
+    timed: Timed,
 }
 
 #[derive(Deserialize)]
@@ -50,12 +58,16 @@ struct Tags {
 
 impl Timed {
     fn seconds(&self) -> Option<f64> {
-        let seconds = |text: &Option<String>| {
-            text.as_ref()?.split(':').try_fold(0.0, |seconds, field| Some(seconds * 60.0 + field.parse::<f64>().ok()?))
-        };
-        seconds(&self.duration)
-            .or_else(|| Some(seconds(&self.tags.duration)? - seconds(&self.start_time).unwrap_or(0.0)))
+        seconds(&self.duration).or_else(|| Some(seconds(&self.tags.duration)? - self.start()))
     }
+
+    fn start(&self) -> f64 {
+        seconds(&self.start_time).unwrap_or(0.0)
+    }
+}
+
+fn seconds(text: &Option<String>) -> Option<f64> {
+    text.as_ref()?.split(':').try_fold(0.0, |seconds, field| Some(seconds * 60.0 + field.parse::<f64>().ok()?))
 }
 
 impl Report {
@@ -71,7 +83,28 @@ impl Report {
     }
 
     pub fn seconds(&self, stream: &Stream) -> Option<f64> {
-        stream.timed.seconds().into_iter().chain(self.format.seconds()).reduce(f64::min)
+        stream.timed.seconds().into_iter().chain(self.format.timed.seconds()).reduce(f64::min)
+    }
+
+    /// When a stream ends, from the start of another.
+    pub fn end(&self, stream: &Stream, other: &Stream) -> Option<f64> {
+        let end = stream.timed.start() + self.seconds(stream)? - other.timed.start();
+        Some(self.format.timed.seconds().map_or(end, |whole| end.min(whole)))
+    }
+
+    /// Whether `stream` lacks its last seconds. Only some containers state a length; in others ffprobe finds it.
+    pub fn is_cut_short(&self, programs: &Programs, file: &Path, stream: &Stream) -> Result<bool> {
+        const SLACK_SECONDS: f64 = 1.0;
+        let states_length = ["mov", "matroska"].iter().any(|name| self.format.format_name.starts_with(name));
+        let Some(seconds) = self.seconds(stream).filter(|_| states_length) else { return Ok(false) };
+        let nearly = stream.timed.start() + seconds * 0.98 - SLACK_SECONDS;
+        let ending = (stream.timed.start() + seconds - SLACK_SECONDS).max(0.0);
+        let words =
+            format!("-v error -of csv=p=0 -show_entries packet=pts_time,duration_time -read_intervals {ending}%");
+        let packets =
+            Run::new(programs.find(Program::Ffprobe)?).words(&words).input(file).within(TIME_LIMIT).output()?;
+        let end = |packet: &str| packet.split(',').filter_map(|time| time.parse::<f64>().ok()).sum::<f64>();
+        Ok(!String::from_utf8_lossy(&packets).lines().any(|packet| end(packet) >= nearly))
     }
 }
 

@@ -3,21 +3,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Analyst;
 use super::envelope::{CELLS_PER_SECOND, Cell, Envelope, Measure};
+use super::threshold::Thresholds;
+use super::{Analyst, ensure_shallow};
 use crate::error::{Result, ensure, error};
 use crate::project::{Clip, Sequence, SourceKind, Track, TrackKind};
 use crate::time::Frame;
 
 const LONGEST_HOURS: f64 = 24.0;
-const DEEPEST_NESTING: usize = 8;
 
 /// What to listen for.
 #[derive(Clone, Copy)]
 pub(super) enum Hearing {
     /// Each cell's power as a multiple of this threshold, or of its recording's own.
     Sound { threshold: Option<f32> },
-    /// As it is played, with each clip's volume and fades.
+    /// As it is played, with the volume of each clip and track, and fades.
     Loudness,
 }
 
@@ -62,6 +62,7 @@ impl Analyst<'_> {
         );
         let mut mixed = vec![Cell::default(); self.cells(Frame::ZERO, end).end];
         for track in tracks {
+            let mut fader = self.gain(hearing, Frame::ZERO, track.amplitude(self.project.fps()));
             for (index, clip) in track.clips.iter().enumerate().filter(|(_, clip)| !self.project.is_disabled(clip)) {
                 let (cells, place) = (self.hear_clip(clip, hearing, depth)?, self.cells(clip.start, clip.end()));
                 each(clip, &cells);
@@ -71,9 +72,9 @@ impl Analyst<'_> {
                     let through = |mix: crate::time::Range| {
                         ((self.frames(at) - mix.start.as_f64()) / mix.length().as_f64()).clamp(0.0, 1.0)
                     };
-                    let share = (head.map_or(1.0, through) * (1.0 - tail.map_or(0.0, through))) as f32;
-                    mixed[at].power += cell.power * share * share;
-                    mixed[at].peak = mixed[at].peak.max(cell.peak * share);
+                    let share = (head.map_or(1.0, through) * (1.0 - tail.map_or(0.0, through))) as f32 * fader(at);
+                    let heard = cell.amplified(share);
+                    mixed[at] = Cell { power: mixed[at].power + heard.power, peak: mixed[at].peak.max(heard.peak) };
                 }
             }
         }
@@ -88,11 +89,11 @@ impl Analyst<'_> {
             InputLimit,
             "at most {LONGEST_HOURS} hours are analysed"
         );
-        let (clock, amplitude) = (self.project.source_clock(clip), clip.amplitude(fps));
+        let (clock, mut gain) = (self.project.source_clock(clip), self.gain(hearing, clip.start, clip.amplitude(fps)));
         let position = |cell: usize| {
             (clock(self.frames(cell) - clip.start.as_f64()) * envelope.cells_per_second).round().max(0.0) as usize
         };
-        let mut gain = (Frame(-1), 1.0);
+
         let cell = |at: usize| {
             let (a, b) = (position(at), position(at + 1));
             let covered = a.min(b)..a.max(b).max(a.min(b) + 1).min(envelope.cells.len());
@@ -100,19 +101,29 @@ impl Analyst<'_> {
             let power = covered.iter().map(|cell| cell.power).sum::<f32>() / covered.len().max(1) as f32;
             match hearing {
                 Hearing::Sound { threshold } => {
-                    Cell { power: power / threshold.unwrap_or(envelope.threshold), peak: 0.0 }
+                    Cell { power: power / threshold.unwrap_or_else(|| envelope.thresholds.at(a)), peak: 0.0 }
                 }
                 Hearing::Loudness => {
-                    let frame = (Frame(self.frames(at) as i32) - clip.start).max(Frame::ZERO);
-                    if gain.0 != frame {
-                        gain = (frame, amplitude(frame) as f32);
-                    }
                     let peak = covered.iter().fold(0.0, |peak, cell| cell.peak.max(peak));
-                    Cell { power: power * gain.1 * gain.1, peak: peak * gain.1 }
+                    Cell { power, peak }.amplified(gain(at))
                 }
             }
         };
         Ok(self.cells(clip.start, clip.end()).map(cell).collect())
+    }
+
+    /// For each cell in turn, `amplitude` at its frame from `start`. A pause is one at any volume.
+    fn gain(&self, hearing: Hearing, start: Frame, amplitude: impl Fn(Frame) -> f64) -> impl FnMut(usize) -> f32 {
+        let mut last = (Frame(-1), 1.0);
+        move |cell| {
+            if let Hearing::Loudness = hearing {
+                let frame = (Frame(self.frames(cell) as i32) - start).max(Frame::ZERO);
+                if last.0 != frame {
+                    last = (frame, amplitude(frame) as f32);
+                }
+            }
+            last.1
+        }
     }
 
     fn source_envelope(&self, clip: &Clip, hearing: Hearing, depth: usize) -> Result<Arc<Envelope>> {
@@ -136,13 +147,15 @@ impl Analyst<'_> {
     }
 
     fn sequence_envelope(&self, sequence: &Sequence, hearing: Hearing, depth: usize) -> Result<Envelope> {
-        ensure!(depth < DEEPEST_NESTING, InputLimit, "sequences nest deeper than {DEEPEST_NESTING} levels");
+        ensure_shallow(depth)?;
         let heard: Vec<_> = sequence.tracks.iter().filter(|it| it.kind == TrackKind::Audio && !it.is_muted()).collect();
-        // Its cells are multiples of their thresholds already, so undo what the caller will do again.
         let mut cells = self.mix(&heard, hearing, depth + 1, &mut |_, _| {})?;
+        let mut master = self.gain(hearing, Frame::ZERO, sequence.amplitude(self.project.fps()));
+        cells.iter_mut().enumerate().for_each(|(at, cell)| *cell = cell.amplified(master(at)));
+        // Its cells are multiples of their thresholds already, so undo what the caller will do again.
         if let Hearing::Sound { threshold: Some(threshold) } = hearing {
             cells.iter_mut().for_each(|cell| cell.power *= threshold);
         }
-        Ok(Envelope { cells, cells_per_second: CELLS_PER_SECOND.into(), threshold: 1.0 })
+        Ok(Envelope { cells, cells_per_second: CELLS_PER_SECOND.into(), thresholds: Thresholds::even(1.0) })
     }
 }

@@ -15,7 +15,7 @@ const BLOCK: usize = CELLS_PER_SECOND as usize * 4 / 10;
 const ABSOLUTE_GATE: f64 = -70.0;
 const RELATIVE_GATE: f64 = -10.0;
 
-/// With the clips' Volume effects and fades, before any track or master effect.
+/// A clip's is with its own Volume effects and fades. A track's is with the track's volume too, but not the master's.
 #[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Loudness {

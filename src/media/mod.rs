@@ -26,6 +26,7 @@ pub use silence::PauseRules;
 
 use self::cache::Cache;
 use self::envelope::{Envelope, Measure};
+use crate::error::{Result, ensure};
 use crate::jobs::Job;
 use crate::program::Programs;
 use crate::project::{Project, SourceId};
@@ -61,4 +62,10 @@ impl<'a> Analyst<'a> {
     pub fn new(media: &'a Media, project: &'a Project, locator: &'a Locator, job: &'a Job) -> Self {
         Self { media, project, locator, job, heard: RefCell::default() }
     }
+}
+
+fn ensure_shallow(depth: usize) -> Result<()> {
+    const DEEPEST_NESTING: usize = 8;
+    ensure!(depth < DEEPEST_NESTING, InputLimit, "sequences nest deeper than {DEEPEST_NESTING} levels");
+    Ok(())
 }

@@ -60,6 +60,7 @@ impl Programs {
                 (self.ffmpeg.as_ref().map(|it| it.with_file_name("ffprobe")), "ffmpeg", "KDENLIVE_MCP_FFMPEG")
             }
         };
+        let missing = configured.as_deref().unwrap_or(Path::new(program.name())).display().to_string();
         let names = configured.map_or_else(|| program.names().iter().map(PathBuf::from).collect(), |path| vec![path]);
         let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
         let bundled = bundles().flat_map(|bundle| ["bin", "MacOS"].map(|folder| bundle.join(folder)));
@@ -67,8 +68,7 @@ impl Programs {
         on_path.into_iter().chain(bundled).chain([PathBuf::from("/")]).find_map(in_folder).ok_or_else(|| {
             error!(
                 MissingProgram,
-                "{} was not found, and is needed for {}; install the {package} package, or set {variable}",
-                program.name(),
+                "{missing} was not found, and is needed for {}; install the {package} package, or set {variable}",
                 program.enables()
             )
         })

@@ -92,7 +92,7 @@ impl Effect {
 
 /// The mixer, the meter and the subtitles are filters too, but not effects.
 pub(super) fn is_effect(node: Node) -> bool {
-    node.name() == "filter" && {
+    node.is("filter") && {
         let [internal, service] = node.properties([super::mlt::INTERNAL.0, "mlt_service"]);
         internal.is_none() && service.as_deref() != Some("audiolevel")
     }

@@ -62,7 +62,7 @@ pub(super) fn is_path(value: &str) -> bool {
 
 pub(super) fn title_images(producer: Node) -> Vec<String> {
     let Some(layout) = title::layout(producer) else { return Vec::new() };
-    let linked = layout.nodes().filter(|node| node.name() == "content" && node.attribute("base64").is_none());
+    let linked = layout.nodes().filter(|node| node.is("content") && node.attribute("base64").is_none());
     linked.filter_map(|content| content.attribute("url").map(Cow::into_owned)).filter(|url| !url.is_empty()).collect()
 }
 

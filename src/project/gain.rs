@@ -5,6 +5,8 @@ use super::assets::{VOLUME, VOLUME_LEVEL};
 use super::clip::Clip;
 use super::effect::{Effect, EffectHost};
 use super::mlt::Properties;
+use super::sequence::Sequence;
+use super::track::Track;
 use crate::time::{Fps, Frame};
 use crate::xml::Element;
 
@@ -64,19 +66,40 @@ impl Clip {
     /// What its Volume effects and fades multiply the sound by, at each frame from its start.
     pub fn amplitude(&self, fps: Fps) -> impl Fn(Frame) -> f64 + use<> {
         let (shown, fades) = (self.shown, self.fades(fps).collect::<Vec<_>>());
-        let enabled = self.effects().into_iter().filter(Effect::is_enabled);
-        let levels: Vec<_> =
-            enabled.filter_map(|effect| Some((effect.level(shown.length(), fps)?, effect.zone(fps)))).collect();
+        let volume = volume(&self.entry, shown.length(), fps);
         move |offset| {
             let at = shown.start + offset;
-            let active = levels.iter().filter(|(_, zone)| zone.is_none_or(|zone| zone.contains(at)));
-            let decibels: f64 =
-                active.filter_map(|(level, zone)| level.number_at(at - zone.unwrap_or_default().start)).sum();
+
             let faded = fades.iter().map(|fade| {
                 let from_edge = (at.as_f64() + 0.5 - fade.edge.of(shown).as_f64()).abs();
                 (from_edge / fade.length.as_f64().max(1.0)).min(1.0)
             });
-            10_f64.powf(decibels / 20.0) * faded.product::<f64>()
+            volume(at) * faded.product::<f64>()
         }
+    }
+}
+
+impl Track {
+    /// What its Volume effects and its fader multiply the sound by, at each frame.
+    pub fn amplitude(&self, fps: Fps) -> impl Fn(Frame) -> f64 + use<> {
+        volume(&self.service, self.duration(), fps)
+    }
+}
+
+impl Sequence {
+    /// What the master's Volume effects and its fader multiply the sound by, at each frame.
+    pub fn amplitude(&self, fps: Fps) -> impl Fn(Frame) -> f64 + use<> {
+        volume(&self.tractor, self.duration(), fps)
+    }
+}
+
+fn volume(host: &Element, length: Frame, fps: Fps) -> impl Fn(Frame) -> f64 + use<> {
+    let filters = host.node().children_named("filter").map(|filter| Effect(filter.to_element()));
+    let levels = filters.filter(Effect::is_enabled).filter_map(|it| Some((it.level(length, fps)?, it.zone(fps))));
+    let levels: Vec<_> = levels.collect();
+    move |at| {
+        let active = levels.iter().filter(|(_, zone)| zone.is_none_or(|zone| zone.contains(at)));
+        let decibels = active.filter_map(|(level, zone)| level.number_at(at - zone.unwrap_or_default().start));
+        10_f64.powf(decibels.sum::<f64>() / 20.0)
     }
 }

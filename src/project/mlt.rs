@@ -85,7 +85,7 @@ impl<'a> Properties<'a> for &'a Element {
 }
 
 fn is_property(node: Node, name: &str) -> bool {
-    node.name() == "property" && node.attribute("name").is_some_and(|found| found == name)
+    node.is("property") && node.attribute("name").is_some_and(|found| found == name)
 }
 
 /// Setting what is already so changes no byte.
@@ -97,7 +97,7 @@ impl Element {
             Some((_, true)) => {}
             Some((index, false)) => self.children_mut()[index].set_text(&value),
             None => {
-                let after = self.node().children().enumerate().filter(|(_, child)| child.name() == "property").last();
+                let after = self.node().children().enumerate().filter(|(_, child)| child.is("property")).last();
                 let index = after.map_or(0, |(index, _)| index + 1);
                 let property = Element::new("property").with_attribute("name", name).with_text(&value);
                 self.children_mut().insert(index, property);

@@ -11,7 +11,7 @@ use super::producer::Producer;
 use super::write::subtitles::is_subtitle_filter;
 use super::{Project, SourceId, SourceKind, title};
 use crate::error::{Result, bail, ensure, error};
-use crate::time::{Fps, Range};
+use crate::time::{Fps, Frame, Range};
 use crate::xml::{Document, Element, Node, XmlLimits};
 
 const ELEMENTS: [&str; 15] = [
@@ -87,7 +87,12 @@ impl Playable {
     pub fn whole(&self, files: &dyn Files) -> Result<String> {
         let is_service = |node: &Node| matches!(node.name(), "producer" | "chain" | "playlist" | "tractor");
         let last = self.document.root().children().filter(is_service).last();
-        self.with(last.ok_or_else(|| error!(InvalidMedia, "a playlist file is empty"))?, None, files)
+        self.with(
+            &self.document.root().to_element(),
+            last.ok_or_else(|| error!(InvalidMedia, "a playlist file is empty"))?,
+            None,
+            files,
+        )
     }
 
     /// Plays `ranges` of one service, one after another.
@@ -99,11 +104,48 @@ impl Playable {
             entry.set_span(range, self.fps);
             entry
         });
-        self.with(played, Some(entries.fold(Element::new("playlist"), Element::with_child)), files)
+        self.with(
+            &self.thinned(played, ranges),
+            played,
+            Some(entries.fold(Element::new("playlist"), Element::with_child)),
+            files,
+        )
     }
 
-    fn with(&self, played: Node, last: Option<Element>, files: &dyn Files) -> Result<String> {
-        let old_root = self.document.root();
+    /// The root, with a gap for each clip of `sequence` that is muted or has no frame in `ranges`.
+    /// MLT would open its file all the same, which takes time and fails if it is missing.
+    fn thinned(&self, sequence: Node, ranges: &[Range]) -> Element {
+        let root = self.document.root();
+        let tracks: FxHashSet<_> = sequence.children_named("track").map(Properties::target).collect();
+        let tractors = root.children_named("tractor").filter(|track| tracks.contains(&track.id()));
+        let members = tractors.chain([sequence]).flat_map(|tractor| tractor.children_named("track"));
+        let is_muted: FxHashMap<_, _> =
+            members.map(|it| (it.target(), it.attribute("hide").as_deref() == Some("both"))).collect();
+        let mut thinned = root.to_element();
+        thinned.update_children("playlist", |playlist| {
+            let Some(&is_muted) = is_muted.get(&*playlist.id()) else { return };
+            let mut at = Frame::ZERO;
+            for item in playlist.children_mut() {
+                let length = match item.node().name() {
+                    "blank" => item.time("length", self.fps),
+                    "entry" => item.span(self.fps).map(Range::length),
+                    _ => continue,
+                };
+                let Some(place) = length.filter(|length| *length > Frame::ZERO).map(|length| Range::at(at, length))
+                else {
+                    break;
+                };
+                if is_muted || ranges.iter().all(|range| range.overlap(place).is_none()) {
+                    *item = Element::new("blank").with_attribute("length", place.length());
+                }
+                at = place.end;
+            }
+        });
+        thinned
+    }
+
+    fn with(&self, old_root: &Element, played: Node, last: Option<Element>, files: &dyn Files) -> Result<String> {
+        let old_root = old_root.node();
         let services: FxHashMap<_, _> = old_root.children().map(|service| (service.id(), service)).collect();
         let (mut needed, mut waiting) = (FxHashSet::from_iter([played.origin()]), vec![played]);
         while let Some(node) = waiting.pop() {
@@ -113,7 +155,7 @@ impl Playable {
         }
 
         let mut root = Element::new("mlt").with_attribute("LC_NUMERIC", "C").with_attribute("root", "/");
-        for node in old_root.children().filter(|node| node.name() == "profile" || needed.contains(&node.origin())) {
+        for node in old_root.children().filter(|node| node.is("profile") || needed.contains(&node.origin())) {
             root.children_mut().push(self.checked(node, files)?);
         }
         root.children_mut().extend(last);

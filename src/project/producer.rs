@@ -61,7 +61,7 @@ impl Producer {
             NO_SOUND,
             NO_PICTURE,
         ]);
-        let is_tractor = element.node().name() == "tractor";
+        let is_tractor = element.node().is("tractor");
         let kind =
             if is_tractor { SourceKind::Sequence } else { SourceKind::of(service.as_deref(), resource.as_deref()) };
         let is_remap = |link: crate::xml::Node| link.asset() == "timeremap";
@@ -136,7 +136,7 @@ impl Producer {
         // These describe the old producer, frame rate and all.
         element.remove_children(|child| {
             let name = child.attribute("name").unwrap_or_default();
-            child.name() == "link" || name.starts_with("meta.") || name.starts_with("warp_")
+            child.is("link") || name.starts_with("meta.") || name.starts_with("warp_")
         });
         element.rename("producer");
         if speed == 1.0 {

@@ -70,7 +70,7 @@ impl Melt<'_> {
         complaint.map_or(Ok(()), |line| {
             Err(error!(
                 ProgramFailed,
-                "melt cannot load a file or an effect; install its plug-in (frei0r-plugins, swh-plugins) or remove it: {line}"
+                "melt cannot load a file, which may be damaged, or an effect, which may need frei0r-plugins or swh-plugins: {line}"
             ))
         })
     }

@@ -22,6 +22,8 @@ const FRAMES_TIME_LIMIT: Duration = Duration::from_secs(50);
 impl Stage {
     /// Renders to `target`, and returns its size. Nothing is there unless all of it is.
     pub fn render(&self, programs: &Programs, preset: Preset, target: &Confined, job: &Job) -> Result<u64> {
+        // A job that came first may have taken the name.
+        target.ensure_free()?;
         let output = format!("output.{}", target.extension());
         let (scale, properties) = (preset.scale(self.size), &preset.properties(&target.extension()));
         Melt { stage: self, output: &output, properties, scale, limit: Duration::MAX }.run(programs, job)?;

@@ -143,6 +143,8 @@ impl Locator {
     pub fn stored_path(&self, file: &Path) -> String {
         // Kdenlive and MLT take a relative path with a colon in it for a URL.
         match file.strip_prefix(&self.base).map(|inside| inside.to_string_lossy()).ok().filter(|it| !it.contains(':')) {
+            // Without a slash, a backslash in the name would pass for that of a Windows path.
+            Some(inside) if forward(&inside) != inside && cfg!(unix) => format!("./{inside}"),
             Some(inside) => inside.replace(std::path::MAIN_SEPARATOR, "/"),
             None => PathMap::to_host(&self.roots.map, &file.to_string_lossy()),
         }

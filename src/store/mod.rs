@@ -46,6 +46,11 @@ impl Store {
         Self { roots, sessions: Sessions::new(limits), limits, recovery, jobs_folder }
     }
 
+    /// Better to learn at the start than after a crash that edits cannot be kept.
+    pub fn prepare_recovery(&self) -> std::io::Result<()> {
+        self.recovery.prepare()
+    }
+
     pub fn job_folder(&self) -> Result<JobFolder> {
         JobFolder::new(&self.jobs_folder)
     }

@@ -11,7 +11,7 @@ use super::recovery::{Held, Recoverable};
 use super::roots::Confined;
 use super::session::{Session, Snapshot};
 use super::sessions::Reservation;
-use crate::error::{Result, ensure, error};
+use crate::error::{Code, Result, ensure, error};
 use crate::project::{Project, SideFiles, Written};
 use crate::time::Fps;
 use crate::xml::XmlLimits;
@@ -35,6 +35,7 @@ pub(super) enum Original {
     },
     Recovered {
         digest: Option<String>,
+        side_files: Vec<(Confined, String)>,
     },
 }
 
@@ -48,11 +49,11 @@ impl Original {
     }
 
     pub fn side_files(&self) -> &[(Confined, String)] {
-        if let Self::Read { side_files, .. } = self { side_files } else { &[] }
+        if let Self::Read { side_files, .. } | Self::Recovered { side_files, .. } = self { side_files } else { &[] }
     }
 
     pub fn is_file(&self) -> bool {
-        !matches!(self, Self::Nothing | Self::Recovered { digest: None })
+        !matches!(self, Self::Nothing | Self::Recovered { digest: None, .. })
     }
 
     pub fn digest(&self) -> Option<String> {
@@ -61,25 +62,20 @@ impl Original {
             Self::Read { project, digest: cached, .. } => {
                 Some(cached.get_or_init(|| digest(project.source_text().as_bytes())).clone())
             }
-            Self::Recovered { digest } => digest.clone(),
+            Self::Recovered { digest, .. } => digest.clone(),
         }
     }
 
     /// The project's file, or one of its subtitle files, if it is no longer as it was.
     pub fn changed_file<'a>(&'a self, file: &'a Confined, limit: u64) -> Option<&'a Confined> {
         let differs = |file: &Confined, old: &str| file.read(limit).ok().is_none_or(|bytes| digest(&bytes) != old);
-        match self {
-            Self::Nothing => None,
-            Self::Recovered { digest } => digest.as_ref().is_some_and(|old| differs(file, old)).then_some(file),
-            Self::Read { project, .. }
-                if file.read(limit).ok().as_deref() != Some(project.source_text().as_bytes()) =>
-            {
-                Some(file)
-            }
-            Self::Read { side_files, .. } => {
-                side_files.iter().find(|(file, old)| differs(file, old)).map(|(file, _)| file)
-            }
-        }
+        let has_changed = match self {
+            Self::Nothing => false,
+            Self::Recovered { digest, .. } => digest.as_ref().is_some_and(|old| differs(file, old)),
+            Self::Read { project, .. } => !file.holds(project.source_text().as_bytes()),
+        };
+        let side_file = || self.side_files().iter().find(|(file, old)| differs(file, old)).map(|(file, _)| file);
+        has_changed.then_some(file).or_else(side_file)
     }
 }
 
@@ -92,12 +88,15 @@ impl Store {
             let (_, held) = copy.ok_or_else(|| error!(NotFound, "resume: no unsaved edits of {file} are kept"))?;
             return Ok((self.resume(file, held)?, None));
         }
-        let session = self.read(file).map_err(|mut error| {
-            if copy.is_some() {
-                error.message += "; unsaved edits of it are kept, which resume opens";
+        let session = match (self.read(file), &copy) {
+            // A project that was never saved has only its copy.
+            (Err(error), Some(_)) if error.code == Code::NotFound && on_recovery == OnRecovery::Discard => {
+                copy.into_iter().for_each(|(_, held)| self.recovery.remove(held));
+                return Err(error.with_advice("its unsaved edits are now discarded"));
             }
-            error
-        })?;
+            (Err(error), Some(_)) => return Err(error.with_advice("unsaved edits of it are kept, which resume opens")),
+            (read, _) => read?,
+        };
         let copy = match copy {
             Some((_, held)) if on_recovery == OnRecovery::Discard => {
                 self.recovery.remove(held);
@@ -115,6 +114,11 @@ impl Store {
         let bytes = self.reserve(project.source_text().len() as u64)?;
         let words = format!("Created {} at {}x{}", file.name(), size.0, size.1);
         self.admit(self.session(file, Arc::new(project), Original::Nothing, vec![words], bytes))
+    }
+
+    /// The newest unsaved edits of a session's project that no open session holds.
+    pub fn recoverable(&self, session: &Session) -> Option<Recoverable> {
+        self.recovery.find(&session.file).map(|(copy, _)| copy)
     }
 
     fn project_path(&self, path: &str) -> Result<Confined> {
@@ -142,7 +146,10 @@ impl Store {
         // Edits may have outgrown the limit; they can then be opened and cut down, though not saved as they are.
         let limits = XmlLimits { elements: usize::MAX, ..self.limits.xml() };
         let project = Project::read(xml, limits, &InMemory { name: file.name(), files: &side_files })?;
-        let original = Original::Recovered { digest: recovered.source_digest };
+        let side_files = recovered.source_side_files.into_iter();
+        let side_files =
+            side_files.filter_map(|(path, old)| Some((self.roots.resolve(None, &path).ok()?, old))).collect();
+        let original = Original::Recovered { digest: recovered.source_digest, side_files };
         let session = self.session(file, Arc::new(project), original, recovered.history, bytes);
         *session.recovery.lock() = Some(held);
         self.admit(session)

@@ -52,6 +52,8 @@ struct Stored {
     path: String,
     /// The MD5 of the file that the edits started from, unless the project was new.
     source_digest: Option<String>,
+    /// The path and the MD5 of each of its subtitle files.
+    source_side_files: Vec<(String, String)>,
     history: Vec<String>,
     project: Arc<String>,
     /// Each name, and the bytes in base64.
@@ -60,6 +62,7 @@ struct Stored {
 
 pub(super) struct Recovered {
     pub source_digest: Option<String>,
+    pub source_side_files: Vec<(String, String)>,
     pub history: Vec<String>,
     pub written: Written,
 }
@@ -67,6 +70,11 @@ pub(super) struct Recovered {
 impl Recovery {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
+    }
+
+    pub fn prepare(&self) -> io::Result<()> {
+        private_folder(&self.folder)?;
+        tempfile::tempfile_in(&self.folder).map(drop)
     }
 
     /// Writes or clears a session's copy, as its state requires. False if unsaved edits are not on disk.
@@ -104,6 +112,12 @@ impl Recovery {
             format: FORMAT,
             path: session.file.to_string(),
             source_digest: session.original.digest(),
+            source_side_files: session
+                .original
+                .side_files()
+                .iter()
+                .map(|(file, old)| (file.to_string(), old.clone()))
+                .collect(),
             history: history.flat_map(|it| it.words.to_vec()).collect(),
             project: xml,
             side_files: side_files.into_iter().map(|(name, bytes)| (name, BASE64_STANDARD.encode(bytes))).collect(),
@@ -155,7 +169,8 @@ impl Recovery {
         let side_files = stored.side_files.into_iter().map(|(name, text)| Ok((name, BASE64_STANDARD.decode(text)?)));
         let side_files = side_files.collect::<Result<_, base64::DecodeError>>().map_err(|cause| unreadable(&cause))?;
         let written = Written { xml: stored.project, side_files };
-        Ok(Recovered { source_digest: stored.source_digest, history: stored.history, written })
+        let Stored { source_digest, source_side_files, history, .. } = stored;
+        Ok(Recovered { source_digest, source_side_files, history, written })
     }
 
     pub fn remove(&self, held: Held) {

@@ -173,6 +173,15 @@ impl Confined {
         Some(bytes).filter(|bytes| bytes.len() as u64 <= limit).ok_or_else(too_large)
     }
 
+    /// Whether the file is just these bytes, found without holding a second copy of them.
+    pub fn holds(&self, bytes: &[u8]) -> bool {
+        let (Ok(mut file), mut block) = (self.open(), vec![0; 64 << 10]) else { return false };
+        let same = bytes
+            .chunks(block.len())
+            .all(|part| file.read_exact(&mut block[..part.len()]).is_ok() && block[..part.len()] == *part);
+        same && file.read(&mut block).is_ok_and(|more| more == 0)
+    }
+
     pub fn read_text(&self, limit: u64) -> Result<String> {
         let text = String::from_utf8(self.read(limit)?);
         text.map_err(|cause| error!(InvalidEncoding, "{self} is not UTF-8 ({cause}); save it as UTF-8"))

@@ -98,7 +98,7 @@ fn warnings(session: &Session, project: &Project, reread: &Project, options: Sav
     let mut warnings: Vec<_> = faults.collect();
     if let Some(more) = warnings.len().checked_sub(LISTED_WARNINGS).filter(|more| *more > 0) {
         warnings.truncate(LISTED_WARNINGS);
-        warnings.push(format!("so do {more} more files, which project_validate lists"));
+        warnings.push(format!("{more} more files cannot be used; project_validate lists them"));
     }
     match warnings.first().filter(|_| options.require_media) {
         Some(first) => {

@@ -156,6 +156,6 @@ impl Session {
 pub(super) fn unknown_session(id: &str) -> Error {
     error!(
         UnknownSession,
-        "there is no session {id:.60}; session_list shows those that are open, and project_open opens one"
+        "there is no session {id:.60}; session_list shows those that are open, and project_open opens one or resumes its unsaved edits"
     )
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::Store;
 use super::session::{Session, unknown_session};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, ensure, error};
 use crate::limits::Limits;
 
 const MAX_SESSIONS: usize = 32;
@@ -62,9 +62,15 @@ impl Store {
     /// Taken before a project is read, so that many opens at once cannot outgrow the limit.
     pub(super) fn reserve(&self, bytes: u64) -> Result<Reservation> {
         let Sessions { bytes: total, limits, .. } = &self.sessions;
+        ensure!(
+            bytes <= limits.total_bytes,
+            InputLimit,
+            "this project alone is past the {} bytes that open ones may have",
+            limits.total_bytes
+        );
         let fits = |used: u64| used.checked_add(bytes).filter(|sum| *sum <= limits.total_bytes);
         while total.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fits).is_err() {
-            if bytes > limits.total_bytes || !self.evict_idlest() {
+            if !self.evict_idlest() {
                 return Err(self.sessions.full(&format!("open projects would pass {} bytes", limits.total_bytes)));
             }
         }
@@ -87,6 +93,10 @@ impl Store {
         let (_, session) = self.sessions.open.remove(&id).ok_or_else(|| unknown_session(&id.to_string()))?;
         session.discard();
         self.recovery.update(&session);
+        // Freeing a large project takes a while, which the caller need not wait for.
+        let revisions = session.history();
+        drop(session);
+        let _ = std::thread::Builder::new().spawn(move || drop(revisions));
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::page::Page;
 use super::prelude::*;
+use super::tool::ensure_fitting;
 use crate::jobs::{Job, JobState, JobStatus};
 use crate::media::{Analyst, Loudness, PauseRules};
 use crate::project::{ClipId, Project, Sequence, SourceId, Track, TrackKind};
@@ -101,6 +102,15 @@ impl Call for TimelineAnalyze {
     type Output = Json<Outcome>;
 
     fn call(self, app: &Arc<App>, watch: Watch) -> Result<Self::Output> {
+        let (silence, scenes) = (self.kind == Kind::Silence, self.kind == Kind::Scenes);
+        ensure_fitting(&[
+            ("thresholdDb", self.threshold_db.is_some() && !silence),
+            ("marginBefore", self.margin_before.is_some() && !silence),
+            ("marginAfter", self.margin_after.is_some() && !silence),
+            ("minFrames", self.min_frames.is_some() && !silence),
+            ("includeGaps", self.include_gaps && !silence),
+            ("threshold", self.threshold.is_some() && !scenes),
+        ])?;
         let (session, shared) = (app.store.sessions.get(&self.session_id)?, app.clone());
         let snapshot = session.snapshot();
         let job = app.jobs.start(false, move |job| {

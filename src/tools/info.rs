@@ -190,7 +190,8 @@ impl Call for ProjectInfo {
 /// The frames from `start` to `end`, either of which may be left open.
 pub(super) fn window(start: Option<Frame>, end: Option<Frame>, open_end: Frame) -> Result<Range> {
     let range = Range::new(start.unwrap_or_default(), end.unwrap_or(open_end));
-    ensure!(!range.is_empty(), InvalidRanges, "there are no frames in {range}; end must be greater than start");
+    let cause = if end.is_some() { "end must be greater than start" } else { "start lies past the last frame" };
+    ensure!(!range.is_empty(), InvalidRanges, "there are no frames in {range}; {cause}");
     Ok(range)
 }
 

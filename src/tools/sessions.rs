@@ -71,6 +71,9 @@ pub(super) struct Created {
     #[serde(flatten)]
     info: Info,
     warnings: Vec<&'static str>,
+    /// Unsaved edits of a project of this name are kept. project_open with resume goes on with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recovery: Option<Recoverable>,
 }
 
 impl Call for ProjectCreate {
@@ -94,7 +97,11 @@ impl Call for ProjectCreate {
         let warning = "Kdenlive 26.08 warns of a non-standard frame rate when it first opens a project of this size \
                        at a fractional rate; a whole rate avoids that";
         let warnings = snapshot.project.has_unusual_rate().then_some(warning).into_iter().collect();
-        Ok(Json(Created { info: ProjectInfo::default().read(&session, &snapshot)?, warnings }))
+        Ok(Json(Created {
+            info: ProjectInfo::default().read(&session, &snapshot)?,
+            warnings,
+            recovery: app.store.recoverable(&session),
+        }))
     }
 }
 

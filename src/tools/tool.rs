@@ -33,6 +33,13 @@ pub(super) trait Call: DeserializeOwned + JsonSchema {
     fn call(self, app: &Arc<App>, watch: Watch) -> Result<Self::Output>;
 }
 
+/// Refuses the first field that is out of place, rather than ignoring it.
+pub(super) fn ensure_fitting(fields: &[(&'static str, bool)]) -> Result<()> {
+    fields.iter().find(|(_, is_stray)| *is_stray).map_or(Ok(()), |(field, _)| {
+        Err(error!(InvalidArgument, "{field}: this is for another kind; leave it out").with("field", field))
+    })
+}
+
 pub enum Reply {
     Json(String),
     Png(Vec<u8>),

@@ -10,7 +10,7 @@ use super::prelude::*;
 pub(super) struct TranscriptRead {
     session_id: String,
     sequence_id: Option<String>,
-    /// Only cues with these words, in any case.
+    /// Only the cues that hold this phrase, or a part of it. Case and punctuation do not count.
     query: Option<String>,
     start: Option<Frame>,
     end: Option<Frame>,
@@ -50,11 +50,12 @@ impl Call for TranscriptRead {
         let sequence = &snapshot.project.sequences[find_sequence(&snapshot.project, self.sequence_id.as_deref())?];
         let page = Page::new(self.cursor.as_deref(), self.limit.map_or(100, Int::count), snapshot.revision)?;
         let range = window(self.start, self.end, Frame::NEVER)?;
-        let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-        let query = self.query.as_deref().map(plain);
         let cues = (1..).zip(sequence.subtitles.cues()).filter(|(_, cue)| cue.range.overlap(range).is_some());
-        let found: Vec<_> =
-            cues.filter(|(_, cue)| query.as_ref().is_none_or(|query| plain(&cue.text()).contains(query))).collect();
+        let mut found: Vec<_> = cues.collect();
+        if let Some(query) = &self.query {
+            found =
+                holding(query, found.iter().map(|(_, cue)| cue.text())).into_iter().map(|index| found[index]).collect();
+        }
         let cues = page.of(&found).map(|&(number, cue)| CueInfo {
             number,
             start: cue.range.start,
@@ -68,4 +69,25 @@ impl Call for TranscriptRead {
             next_cursor: page.next(found.len()),
         }))
     }
+}
+
+/// The indexes of the texts that `phrase` lies in, or runs through.
+fn holding(phrase: &str, texts: impl Iterator<Item = String>) -> Vec<usize> {
+    let (mut all, mut ends) = (String::new(), Vec::new());
+    for text in texts {
+        all += &words(&text);
+        ends.push(all.len());
+    }
+    let text_at = |offset: usize| ends.partition_point(|end| *end <= offset);
+    let phrase = words(phrase);
+    let places = all.match_indices(phrase.trim_end()).filter(|(_, found)| !found.is_empty());
+    let mut found: Vec<_> = places.flat_map(|(at, found)| text_at(at)..=text_at(at + found.len() - 1)).collect();
+    found.dedup();
+    found
+}
+
+/// In lower case, each with a space after it.
+fn words(text: &str) -> String {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.flat_map(|word| word.chars().flat_map(char::to_lowercase).chain([' '])).collect()
 }

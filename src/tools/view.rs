@@ -2,7 +2,7 @@
 
 use super::info::window;
 use super::prelude::*;
-use super::tool::Png;
+use super::tool::{Png, ensure_fitting};
 use crate::project::{Project, Sequence};
 use crate::render::{Scale, Stage};
 use crate::store::Session;
@@ -20,7 +20,7 @@ pub(super) struct TimelineView {
     kind: Kind,
     start: Option<Frame>,
     end: Option<Frame>,
-    /// timeline: mark the clips that are new or changed since.
+    /// timeline: mark the clips that are new, changed or gone since.
     since_revision: Option<Revision>,
     /// frames: which; by default count of them, spread from start to end.
     frames: Option<List<Frame, 36>>,
@@ -43,11 +43,17 @@ impl Call for TimelineView {
     type Output = Png;
 
     fn call(self, app: &Arc<App>, _: Watch) -> Result<Png> {
+        let is_frames = matches!(self.kind, Kind::Frames);
+        ensure_fitting(&[
+            ("sinceRevision", self.since_revision.is_some() && is_frames),
+            ("frames", self.frames.is_some() && !is_frames),
+            ("count", self.count.is_some() && !is_frames),
+        ])?;
         let session = app.store.sessions.get(&self.session_id)?;
         let project = &*session.snapshot().project;
         let sequence = &project.sequences[find_sequence(project, self.sequence_id.as_deref())?];
         let width = self.width.map_or(WIDTH, |width| width.count() as u32);
-        if let Kind::Frames = self.kind {
+        if is_frames {
             return self.frames(app, &session, project, sequence, width).map(Png);
         }
         let end = sequence.duration().max(sequence.subtitles.end());

@@ -17,6 +17,7 @@ const TALLEST_TRACKS: f64 = 1400.0;
 /// Narrower clips are drawn as plain stripes.
 const DETAILED: f64 = 8.0;
 const CHANGED: &str = "#ffd24a";
+const GONE: &str = "#ff6b5e";
 const GUIDE: &str = "#f28fb1";
 
 pub struct TimelinePicture<'a> {
@@ -55,6 +56,9 @@ impl TimelinePicture<'_> {
         for track in 0..lanes.len() {
             self.track(&mut canvas, track, &lanes, old.as_ref());
         }
+        if let Some((_, Some(old))) = self.since {
+            self.removals(&mut canvas, old, &lanes);
+        }
         if guides > 0.0 {
             self.guides(&mut canvas, lane(TITLE_ROW + RULER_ROW, guides), bottom);
         }
@@ -88,8 +92,14 @@ impl TimelinePicture<'_> {
         let title = format!("{}  ·  {width}×{height}, {rate} fps  ·  frames {}", self.sequence.name(), self.range);
         canvas.text(area, 14.0, INK, &title);
         if let Some((revision, _)) = self.since {
-            let note = Area { x: area.right() - 170.0, width: 270.0, ..area };
-            canvas.text(note, 12.0, CHANGED, &format!("▢ new or changed since revision {revision}"));
+            let note = Area { x: area.right() - 220.0, width: 320.0, ..area };
+            canvas.text(note, 12.0, GONE, "▼ gone");
+            canvas.text(
+                Area { x: note.x + 60.0, width: 270.0, ..note },
+                12.0,
+                CHANGED,
+                &format!("▢ new or changed since revision {revision}"),
+            );
         }
     }
 
@@ -163,6 +173,23 @@ impl TimelinePicture<'_> {
         for (area, composition) in self.spread(strip, track.compositions.iter().map(|it| (it.range(), it))) {
             canvas.rect(area, 3.0, "fill:#b58cf0");
             canvas.text(area.inset(4.0, 0.0), 10.0, "#1b1030", &format!("{} {}", composition.name(), composition.id));
+        }
+    }
+
+    /// Marks where each clip was that has gone: as far after the clip before it as it then was.
+    fn removals(&self, canvas: &mut Canvas, old: &Sequence, lanes: &[Area]) {
+        let now: FxHashMap<_, _> = self.sequence.clips().map(|(_, clip)| (clip.id, clip)).collect();
+        for (track, lane) in self.sequence.tracks.iter().zip(lanes) {
+            let (mut shift, mut gone) = (Frame::ZERO, Vec::new());
+            for was in old.tracks.iter().filter(|it| it.id == track.id).flat_map(|it| &it.clips) {
+                match now.get(&was.id) {
+                    Some(clip) => shift = clip.end() - was.end(),
+                    None => gone.push((Range::at(was.start + shift, Frame::ONE), ())),
+                }
+            }
+            for (Area { x, y, .. }, ()) in self.spread(*lane, gone.into_iter()) {
+                canvas.path(&[(x - 6.0, y), (x + 6.0, y), (x, y + 11.0)], format_args!("fill:{GONE}"));
+            }
         }
     }
 

@@ -136,7 +136,7 @@ impl Element {
 
     /// Lets `change` work on each child called `name`; if it changes none, nothing is copied.
     pub fn update_children(&mut self, name: &str, mut change: impl FnMut(&mut Element)) {
-        let named = self.node().children().enumerate().filter(|(_, child)| child.name() == name);
+        let named = self.node().children().enumerate().filter(|(_, child)| child.is(name));
         let changed: Vec<_> = named
             .filter_map(|(index, child)| {
                 let original = child.to_element();

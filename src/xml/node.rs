@@ -26,6 +26,18 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Quicker than comparing its name, as one of another length is told apart without reading the text.
+    #[inline]
+    pub fn is(self, name: &str) -> bool {
+        match self {
+            Self::Parsed(document, index) => {
+                let Span { start, name_end, .. } = document.spans[index as usize];
+                document.text.as_bytes().get(start as usize + 1..name_end as usize) == Some(name.as_bytes())
+            }
+            Self::Draft(draft) => *draft.name == *name,
+        }
+    }
+
     #[inline]
     pub fn attributes(self) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
         let raw = self.raw_attributes();
@@ -72,7 +84,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn children_named(self, name: &'a str) -> impl Iterator<Item = Node<'a>> {
-        self.children().filter(move |child| child.name() == name)
+        self.children().filter(move |child| child.is(name))
     }
 
     /// This node's place in its document's order, unless it is new.

@@ -74,7 +74,7 @@ fn new_lines_end_as_the_files_do() {
 fn comments_stay_beside_their_neighbours() {
     let keep_last = |a: &mut Element| {
         let last = a.node().children_named("b").last().unwrap().to_element();
-        a.replace_children(|child| child.name() == "b", vec![last, Element::new("b")], &[]);
+        a.replace_children(|child| child.is("b"), vec![last, Element::new("b")], &[]);
     };
     check("<a><p/><b n='1'/><!--2--><b n='2'/><q/></a>", keep_last, "<a><p/><!--2--><b n='2'/>\n <b/><q/></a>");
 }

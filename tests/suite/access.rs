@@ -63,6 +63,14 @@ fn no_auth_is_for_loopback_only() {
     let refused = command().args(["--no-auth", "--listen", "0.0.0.0:0"]).output().unwrap();
     assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("loopback"));
     assert_eq!(refusal(Daemon::with(&["--no-auth"]).bare(Method::GET, "/v1/sessions")).0, 200);
+
+    let folder = Folder::new();
+    folder.write("config.toml", "no_auth = true");
+    for (variable, status) in [(None, 200), (Some("false"), 401)] {
+        let mut command = folder.command();
+        command.arg("--config").arg(folder.path("config.toml")).envs(variable.map(|it| ("KDENLIVE_MCP_NO_AUTH", it)));
+        assert_eq!(refusal(Daemon::spawn(&mut command, &folder).bare(Method::GET, "/v1/sessions")).0, status);
+    }
 }
 
 #[test]

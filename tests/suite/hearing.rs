@@ -46,6 +46,52 @@ fn the_threshold_suits_each_recording() {
 }
 
 #[test]
+fn the_threshold_follows_noise_that_changes() {
+    let daemon = Daemon::start();
+    let mut noisy = bursts([0.3, 0.3]);
+    add_noise(&mut noisy, -34.0);
+    for (name, noise) in [("muted", -200.0), ("quieter", -70.0)] {
+        let (mut before, path) = (bursts([0.0, 0.3]), format!("{name}.wav"));
+        add_noise(&mut before, noise);
+        write_wav(&daemon.folder.path(&path), &[tone(300.0, 0.3, 25), before, noisy.clone()].concat(), 1, 16);
+        let found = pauses(&silence(&with_sound(&daemon, &path), json!({})));
+        assert!(found.contains(&(31, 171)) && found.contains(&(381, 421)), "{name}: {found:?}");
+    }
+    // One quiet passage is no noise floor.
+    let passage = [bursts([0.3, 0.3]), tone(300.0, 0.3, 50), tone(300.0, 0.03, 50), tone(300.0, 0.3, 50)].concat();
+    write_wav(&daemon.folder.path("passage.wav"), &passage, 1, 16);
+    assert_eq!(silence(&with_sound(&daemon, "passage.wav"), json!({}))["count"], 3);
+}
+
+#[test]
+fn loudness_has_the_volume_of_tracks_and_nested_sequences() {
+    let daemon = Daemon::start();
+    write_wav(&daemon.folder.path("tone.wav"), &tone(997.0, 0.1, 100), 2, 24);
+    let session = with_sound(&daemon, "tone.wav");
+    let (inner, quieter) = (
+        &session.opened["sequenceId"],
+        |target: &str| op!(add_effect, target: target, effect: "volume", params: json!({"level": -10})),
+    );
+    let clip = session.id("A1", 0);
+    let outer = session.apply([
+        op!(set_clip_audio, clipId: clip, gainDb: -60),
+        op!(level_clips, target: clip, lufs: -25),
+        quieter("A1"),
+        quieter("master"),
+        op!(add_sequence, name: "Outer", as: "outer"),
+        op!(insert_clip, sequenceId: "$outer", trackId: "A1", sourceId: inner, at: 0),
+    ]);
+    let lufs = |sequence: &Value| {
+        let found =
+            session.post("analyses", json!({"kind": "loudness", "trackId": "A1", "sequenceId": sequence})).unwrap();
+        [&found["clips"][0], &found["track"]].map(|it| it["lufs"].as_f64().unwrap().round() as i64)
+    };
+    assert_eq!((lufs(inner), lufs(&outer["names"]["outer"])), ([-25, -35], [-45, -45]));
+    let stray = session.post("analyses", json!({"kind": "silence", "trackId": "A1", "threshold": 0.5}));
+    assert_eq!(stray.unwrap_err()["field"], "threshold");
+}
+
+#[test]
 fn pauses_are_in_timeline_frames_through_trims_speed_and_nesting() {
     let daemon = Daemon::start();
     write_wav(&daemon.folder.path("voice.wav"), &bursts([0.5, 0.5]), 1, 16);
@@ -125,4 +171,5 @@ fn ducking_writes_keyframes_and_replaces_its_own() {
         .map(|(frame, value)| json!({"frame": frame, "value": value}));
     let effects = session.clips("A2")[0]["effects"].clone();
     assert_eq!(effects, json!([{"effect": "volume", "params": {"level": keys}}]));
+    assert_eq!(session.refusal(op!(duck_music, trackId: "A2", voiceTrackId: "V1")), "INVALID_ARGUMENT");
 }

@@ -166,7 +166,7 @@ fn a_missing_program_is_one_clear_error() {
     }
     assert_eq!(list(&session.post("media", json!({"paths": ["still.png", "music.ogg"]})).unwrap()["sources"]).len(), 2);
     assert!(
-        String::from_utf8(run(command().args(["doctor", "--melt", "/no/melt"]))).unwrap().contains("missing  melt")
+        String::from_utf8(run(command().args(["doctor", "--melt", "/no/melt"]))).unwrap().contains("missing  /no/melt")
     );
 }
 

@@ -54,6 +54,50 @@ fn video_is_imported_with_its_streams_and_length() {
 }
 
 #[test]
+#[ignore = "needs ffmpeg"]
+fn less_usual_files_are_imported_whole_and_damaged_ones_are_refused() {
+    let daemon = Daemon::start();
+    let (folder, session) = (&daemon.folder, daemon.create((640, 360), (25, 1)));
+    let make = |name: &str, options: &str| {
+        ffmpeg(&folder.path("counter.mp4"), &format!("{options} {}", folder.path(name).display()))
+    };
+    for (name, options, frames) in [
+        ("sound-runs-on.mp4", "-vf trim=end=2 -c:a copy", 250),
+        ("fragmented.m4a", "-vn -t 4 -movflags frag_keyframe+empty_moov -frag_duration 1000000", 100),
+        ("plain.caf", "-vn -t 4", 100),
+        ("dvd.mpg", "-t 4", 100),
+        ("loop.gif", "-t 2", 50),
+    ] {
+        make(name, options);
+        let source = session.post("media", json!({"paths": [name]})).unwrap()["sources"][0].clone();
+        assert!((number(&source["durationFrames"]) - frames).abs() <= 1, "{source}");
+        if source["hasAudio"] == true {
+            session.apply([
+                op!(insert_clip, trackId: "A1", sourceId: source["sourceId"], at: 0, mode: "insert", linked: false),
+            ]);
+        }
+    }
+    assert_eq!(session.post("analyses", json!({"kind": "silence", "trackId": "A1"})).unwrap()["count"], 0);
+
+    for (name, options, code) in [
+        ("short.mkv", "-c copy", "INVALID_MEDIA"),
+        ("short.mp4", "-c copy -movflags faststart", "INVALID_MEDIA"),
+        ("wiped.m4a", "-vn -c copy", "INVALID_AUDIO"),
+    ] {
+        make(name, options);
+        let mut bytes = std::fs::read(folder.path(name)).unwrap();
+        let third = bytes.len() / 3;
+        if name.starts_with("short") {
+            bytes.truncate(2 * third)
+        } else {
+            bytes[third..2 * third].fill(0)
+        }
+        folder.write(name, bytes);
+        assert_eq!(session.post("media", json!({"paths": [name]})).unwrap_err()["code"], code, "{name}");
+    }
+}
+
+#[test]
 #[ignore = "needs melt"]
 fn no_import_is_longer_than_what_mlt_can_play() {
     let daemon = Daemon::start();
@@ -205,6 +249,10 @@ fn scenes_are_found_in_timeline_frames() {
     assert_eq!(cuts(), json!([140, 240]));
     session.apply([op!(set_speed, clipId: session.id("V1", 0), speed: 2)]);
     assert_eq!(cuts(), json!([120, 170]));
+    let nest = op!(insert_clip, sequenceId: "$outer", trackId: "V1", sourceId: session.opened["sequenceId"], at: 5);
+    let outer = &session.apply([op!(add_sequence, name: "Outer", as: "outer"), nest])["names"]["outer"];
+    let input = json!({"kind": "scenes", "trackId": "V1", "threshold": 0.1, "sequenceId": outer});
+    assert_eq!(session.post("analyses", input).unwrap()["cuts"], json!([105, 125, 175]));
 }
 
 #[test]
@@ -252,6 +300,7 @@ fn renders_are_exact_and_use_originals() {
 
     std::fs::remove_file(folder.path("other.mp4")).unwrap();
     assert_eq!(nested.post("renders", json!({"path": "missing.mp4"})).unwrap_err()["code"], "INVALID_MEDIA");
+    assert_eq!(numbers(&nested, "before.mp4", json!({"start": 5, "end": 8})), [5, 6, 7]);
     assert_eq!(
         daemon.open("plain").post("renders", json!({"path": "fast.mp4"})).unwrap_err()["code"],
         "ALREADY_EXISTS"

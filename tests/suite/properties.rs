@@ -52,13 +52,7 @@ impl<'a> Step<'a> {
         let clips: Vec<_> =
             tracks.flat_map(|(number, track)| list(&track["clips"]).iter().map(move |clip| (number, clip))).collect();
         let first = *clips.get(self.dice.below(clips.len() as i64) as usize)?;
-        let (id, linked) = (&first.1["id"], &first.1["linkedClipId"]);
-        let is_partner = |clip: &Value| {
-            !linked.is_null()
-                && clip["id"] != *id
-                && (clip["id"] == *linked || [id, linked].contains(&&clip["linkedClipId"]))
-        };
-        Some([first].into_iter().chain(clips.into_iter().filter(|(_, clip)| is_partner(clip))).collect())
+        Some([first].into_iter().chain(clips.into_iter().filter(|(_, clip)| are_linked(first.1, clip))).collect())
     }
 
     fn change(&mut self, tracks: impl IntoIterator<Item = usize>, mut change: impl FnMut(&mut Frames)) {

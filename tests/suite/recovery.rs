@@ -70,6 +70,33 @@ fn stopping_writes_what_is_unsaved_even_of_a_new_project() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_resumed_session_sees_changed_subtitles_and_a_new_project_can_be_discarded() {
+    let mut stopping = Daemon::start();
+    let folder = stopping.folder.clone();
+    stopping.open("subtitles").cut(&[(0, 10)]);
+    stopping.create((640, 360), (25, 1)).apply([op!(set_guide, at: 0, text: "Kept")]);
+    assert!(stopping.terminate().success());
+
+    let daemon = Daemon::spawn(&mut folder.command(), &folder);
+    folder.patch("subtitles.kdenlive.ass", "Four", "Five");
+    let stale = resume(&daemon, "subtitles");
+    assert_eq!(stale.post("saves", json!({"path": "out.kdenlive"})).unwrap_err()["code"], "EXTERNAL_CHANGE");
+    stale.close();
+    assert_eq!(daemon.create((640, 360), (25, 1)).opened["recovery"]["revision"], 1);
+    daemon.post("/v1/sessions", json!({"path": "new.kdenlive", "discardRecovery": true})).unwrap_err();
+    assert_eq!(copies(&folder), 0);
+}
+
+#[test]
+fn the_daemon_does_not_start_where_it_could_keep_no_copy() {
+    let folder = Folder::new();
+    folder.write("../state/recovery", "a file in the way");
+    let output = folder.command().output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot be kept"));
+}
+
+#[test]
 fn the_longest_idle_session_makes_room_and_its_edits_are_kept() {
     let daemon = Daemon::with(&["--limit", "idle_seconds=0"]);
     let forgotten = daemon.open("mixes");

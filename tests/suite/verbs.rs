@@ -295,7 +295,12 @@ fn subtitles_are_imported_changed_found_and_removed() {
     let session = daemon.open("subtitles");
     session.apply([op!(import_subtitles, path: "a.vtt"), op!(remove_subtitles, ranges: ranges(&[(30, 100)]))]);
     assert_eq!(session.cues(), [(10, 25, "Uno".into()), (150, 175, "Dos\ntres".into()), (220, 240, "Four".into())]);
-    assert_eq!(session.get("/transcript?query=DOS+tres")["cues"][0]["number"], 2);
+    let found = |query: &str| {
+        Value::from_iter(
+            list(&session.get(&format!("/transcript?query={query}"))["cues"]).iter().map(|cue| cue["number"].clone()),
+        )
+    };
+    assert_eq!(["DOS+tres", "uno,+dos!", "uno+tres"].map(found), [json!([2]), json!([1, 2]), json!([])]);
     assert_eq!(session.refusal(op!(import_subtitles, path: "latin.srt")), "INVALID_ENCODING");
     session.assert_round_trip("out");
     assert!(daemon.folder.read("out.kdenlive.ass").contains("Yellow,,0,0,0,,{\\i1}Uno{\\i0}"));

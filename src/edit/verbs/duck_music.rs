@@ -27,7 +27,8 @@ impl Operation for DuckMusic {
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let music = editor.editable_track_of(TrackKind::Audio, &self.track_id)?;
         let voice = editor.find_track(&self.voice_track_id)?;
-        ensure!(voice != music, InvalidArgument, "voiceTrackId: give another track than the music's");
+        let is_voice = voice != music && editor.track(voice).kind == TrackKind::Audio;
+        ensure!(is_voice, InvalidArgument, "voiceTrackId: give another audio track than the music's");
         let depth = self.gain_db.map_or(-12.0, Real::get);
         let ramp = self.duration_frames.map_or(editor.fps.nearest_frame(1.0 / 3.0).max(Frame::ONE), Frame::from);
 
@@ -38,6 +39,10 @@ impl Operation for DuckMusic {
                 Some(last) => last.end = speech.end,
                 None => lows.push(speech),
             }
+        }
+        if lows.is_empty() {
+            let label = editor.label(voice);
+            editor.note(Subject::Effects, format_args!("nobody speaks on {label}, so nothing is ducked"));
         }
         for clip in editor.track_mut(music).clips.iter_mut() {
             clip.set_ducking(keys(clip.range(), &lows, ramp, depth));

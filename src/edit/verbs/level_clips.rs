@@ -6,8 +6,8 @@ use super::prelude::*;
 /// No clip is raised until its peak passes this, in dB.
 const CEILING: f64 = -1.0;
 
-/// Sets the gain of a clip, or of each clip on an audio track, so that it plays at a target
-/// loudness. Gain stops short where a peak would pass -1 dB, and at +20 dB; changes says where.
+/// Sets the gain of a clip, or of each clip on an audio track, so that it has a target loudness
+/// before the track's volume. Gain stops short where a peak would pass -1 dB, and at +20 dB; changes says where.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct LevelClips {
@@ -32,15 +32,15 @@ impl Operation for LevelClips {
         };
         let mut short = 0;
         for place in places {
-            let clip = editor.clip(place);
-            let (id, gain) = (clip.id, clip.gain_db(fps));
-            let Some((loudness, peak)) = editor.host.loudness(&editor.project, clip)? else {
+            let (id, mut clip) = (editor.clip(place).id, editor.clip(place).clone());
+            clip.set_gain_db(0.0, fps);
+            let Some((loudness, peak)) = editor.host.loudness(&editor.project, &clip)? else {
                 editor
                     .note(Subject::Effects, format_args!("{id} is silent or too short to measure, and stays as it is"));
                 continue;
             };
-            let wanted = gain + target - loudness;
-            let allowed = wanted.min(gain + CEILING - peak).clamp(-60.0, 20.0);
+            let wanted = target - loudness;
+            let allowed = wanted.min(CEILING - peak).clamp(-60.0, 20.0);
             if (wanted - allowed).abs() > 0.05 {
                 short += 1;
                 editor.note(Subject::Effects, format_args!("{id} reaches only {:.1} LUFS", target + allowed - wanted));

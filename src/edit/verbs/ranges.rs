@@ -6,7 +6,6 @@
 //! ```
 
 use super::prelude::*;
-use crate::edit::ripple::advise;
 
 /// Removes ranges from every unlocked track and closes up. Mixes, compositions, keyframes, guides
 /// and subtitles follow, and every frame that remains looks and sounds as it did.
@@ -65,7 +64,7 @@ impl Operation for RemoveRanges {
         if !self.allow_desync {
             let changes = |place: Place, clip: &Clip| place.track == track && !map.leaves_alone(clip.range());
             let in_sync = editor.ensure_in_sync(changes, |place| place.track != track);
-            in_sync.map_err(|error| advise(error, "use ripple_delete to cut both, or give allowDesync"))?;
+            in_sync.map_err(|error| error.with_advice("use ripple_delete to cut both, or give allowDesync"))?;
         }
         editor.ripple_tracks(&[track], &map)?;
         Ok(format!("Removed {removed} from {label}"))

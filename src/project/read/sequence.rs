@@ -21,7 +21,7 @@ use crate::xml::{Element, Node};
 impl<'a> Reader<'a> {
     /// All sequences, and the id of the active one.
     pub(super) fn sequences(&mut self) -> Result<(Vec<Sequence>, SourceId)> {
-        let last = self.elements.iter().rfind(|element| element.node().name() == "tractor");
+        let last = self.elements.iter().rfind(|element| element.node().is("tractor"));
         let last = last.ok_or_else(|| error!(InvalidProject, "the project has no timeline"))?;
         let shown = last.node().children_named("track").next().filter(|_| last.flag(WRAPPER));
         let Some(shown) = shown else {

@@ -20,10 +20,9 @@ impl Reader<'_> {
     pub(super) fn track(&mut self, member: Node, service: &Element) -> Result<Track> {
         let members = service.node().children_named("track");
         let playlists = members.map(|member| Ok(self.service(member)?.element.clone())).collect::<Result<Vec<_>>>()?;
-        let lanes = if service.node().name() == "playlist" { std::slice::from_ref(service) } else { &playlists };
+        let lanes = if service.node().is("playlist") { std::slice::from_ref(service) } else { &playlists };
         ensure!(
-            lanes.iter().all(|lane| lane.node().name() == "playlist")
-                && (playlists.len() == 2 || lanes == [service.clone()]),
+            lanes.iter().all(|lane| lane.node().is("playlist")) && (playlists.len() == 2 || lanes == [service.clone()]),
             InvalidProject,
             "the track {} is neither a playlist nor a tractor of two playlists",
             service.id()

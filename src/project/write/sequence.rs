@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
         }
         let background = old_members().take(1).map(Node::to_element);
         let members = background.chain(sequence.tracks.iter().map(|track| track.member.clone())).collect();
-        tractor.replace_children(|child| child.name() == "track", members, &[]);
+        tractor.replace_children(|child| child.is("track"), members, &[]);
     }
 
     /// Nothing compares a preview with the timeline, so the monitor would show the old picture.

@@ -16,7 +16,7 @@ pub const ACTIVE: &str = "kdenlive:activeSubtitleIndex";
 pub const FILE: &str = "av.filename";
 
 pub fn is_subtitle_filter(node: Node) -> bool {
-    node.name() == "filter" && node.is_internal() && node.property("mlt_service").is_some_and(|name| name == SERVICE)
+    node.is("filter") && node.is_internal() && node.property("mlt_service").is_some_and(|name| name == SERVICE)
 }
 
 /// `<project>[{sequence}][-<number>].<format>`; the first sequence and number 0 go unsaid.

@@ -147,7 +147,7 @@ impl<'a> Writer<'a> {
             }
         }
         transitions.sort_by_key(|transition| transition.node().origin().unwrap_or(u32::MAX));
-        tractor.replace_children(|child| child.name() == "transition", transitions, &["filter"]);
+        tractor.replace_children(|child| child.is("transition"), transitions, &["filter"]);
     }
 }
 

@@ -61,7 +61,7 @@ impl Writer<'_> {
         if reorder {
             transitions.sort_by_cached_key(|transition| rank(transition, self.fps));
         }
-        tractor.replace_children(|child| child.name() == "transition", transitions, &["filter"]);
+        tractor.replace_children(|child| child.is("transition"), transitions, &["filter"]);
     }
 
     pub(super) fn named(&mut self, mut transition: Element) -> Element {

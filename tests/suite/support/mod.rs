@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use daemon::{Daemon, Folder, TOKEN, command};
 pub use serde_json::{Value, json};
-pub use session::{Session, list, number, text};
+pub use session::{Session, are_linked, list, number, text};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

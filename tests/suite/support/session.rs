@@ -19,6 +19,12 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Whether two clips are halves of one recording, which may have several sounds.
+pub fn are_linked(a: &Value, b: &Value) -> bool {
+    let linked = &a["linkedClipId"];
+    !linked.is_null() && a["id"] != b["id"] && (b["id"] == *linked || [&a["id"], linked].contains(&&b["linkedClipId"]))
+}
+
 /// A session over REST that keeps track of its revision.
 pub struct Session<'a> {
     pub daemon: &'a Daemon,
@@ -151,7 +157,8 @@ impl<'a> Session<'a> {
                 ["start", "end", "sourceIn", "audio", "video", "speed", "timeRemap", "disabled", "mix", "effects"];
             let partner = places("id", &clip["linkedClipId"]);
             // A group of one clip, or of one pair, is no group.
-            let group = Some(places("groupId", &clip["groupId"])).filter(|group| group.len() > 1 + partner.len());
+            let halves = 1 + clips.iter().filter(|(_, other)| are_linked(clip, other)).count();
+            let group = Some(places("groupId", &clip["groupId"])).filter(|group| group.len() > halves);
             lines.push(
                 json!([track["label"], source["name"], source["texts"], fields.map(|it| &clip[it]), partner, group])
                     .to_string(),
