@@ -12,7 +12,7 @@ use super::write::subtitles::is_subtitle_filter;
 use super::{Project, SourceId, SourceKind, title};
 use crate::error::{Result, bail, ensure, error};
 use crate::time::{Fps, Frame, Range};
-use crate::xml::{Document, Element, Node, XmlLimits};
+use crate::xml::{Document, Element, Node, Xml, XmlLimits};
 
 const ELEMENTS: [&str; 15] = [
     "",
@@ -75,7 +75,7 @@ impl Project {
 }
 
 impl Playable {
-    pub fn parse(xml: Arc<String>, limits: XmlLimits, fps: Fps) -> Result<Self> {
+    pub fn parse(xml: Xml, limits: XmlLimits, fps: Fps) -> Result<Self> {
         Ok(Self { document: Document::parse(xml, limits)?, fps })
     }
 
@@ -300,6 +300,6 @@ fn checked_title(producer: &mut Element, files: &dyn Files) -> Result<()> {
             }
         });
     });
-    producer.set(title::LAYOUT, layout.write(&root));
+    producer.set(title::LAYOUT, layout.write(&root).text);
     outcome
 }

@@ -160,7 +160,7 @@ impl Project {
             }
         });
         ensure!(wanted < boxes, InvalidArgument, "index: {source} has {boxes} text boxes, counted from 0");
-        let layout = layout.write(&root);
+        let layout = layout.write(&root).text;
         self.update_producers(source, |producer| {
             producer.element.set(LAYOUT, &layout);
             producer.element.unset(FILE_HASH);

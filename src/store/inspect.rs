@@ -1,7 +1,6 @@
 //! Judging a revision by the file that it would be: written, and read back as a stranger's would be.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,6 +11,7 @@ use super::open::InMemory;
 use super::session::Session;
 use crate::error::{Result, ensure};
 use crate::project::{Problem, Project, Source, Written, bundled_file};
+use crate::xml::Xml;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct MediaState {
@@ -91,15 +91,16 @@ impl Store {
     pub(super) fn reread<'a>(
         &self,
         project: &'a Project,
-        xml: Arc<String>,
+        xml: Xml,
         name: &str,
         side_files: &[(String, Vec<u8>)],
     ) -> Result<Cow<'a, Project>> {
-        if *xml == project.source_text() && side_files.is_empty() {
+        if *xml.text == project.source_text() && side_files.is_empty() {
             return Ok(Cow::Borrowed(project));
         }
         let limit = self.limits.project_bytes;
-        let fits = side_files.iter().map(|(_, bytes)| bytes.len()).chain([xml.len()]).all(|size| size as u64 <= limit);
+        let fits =
+            side_files.iter().map(|(_, bytes)| bytes.len()).chain([xml.text.len()]).all(|size| size as u64 <= limit);
         ensure!(
             fits,
             InputLimit,

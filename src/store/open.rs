@@ -142,7 +142,7 @@ impl Store {
     fn resume(&self, file: Confined, held: Held) -> Result<Arc<Session>> {
         let recovered = self.recovery.read(&held)?;
         let Written { xml, side_files } = recovered.written;
-        let bytes = self.reserve(xml.len() as u64)?;
+        let bytes = self.reserve(xml.text.len() as u64)?;
         // Edits may have outgrown the limit; they can then be opened and cut down, though not saved as they are.
         let limits = XmlLimits { elements: usize::MAX, ..self.limits.xml() };
         let project = Project::read(xml, limits, &InMemory { name: file.name(), files: &side_files })?;

@@ -119,7 +119,7 @@ impl Recovery {
                 .map(|(file, old)| (file.to_string(), old.clone()))
                 .collect(),
             history: history.flat_map(|it| it.words.to_vec()).collect(),
-            project: xml,
+            project: xml.text,
             side_files: side_files.into_iter().map(|(name, bytes)| (name, BASE64_STANDARD.encode(bytes))).collect(),
         };
         let name = format!("{}.{}.{}.json", key(&session.file), session.id, snapshot.revision);
@@ -168,7 +168,7 @@ impl Recovery {
         let stored: Stored = serde_json::from_slice(&bytes).map_err(|cause| unreadable(&cause))?;
         let side_files = stored.side_files.into_iter().map(|(name, text)| Ok((name, BASE64_STANDARD.decode(text)?)));
         let side_files = side_files.collect::<Result<_, base64::DecodeError>>().map_err(|cause| unreadable(&cause))?;
-        let written = Written { xml: stored.project, side_files };
+        let written = Written { xml: stored.project.into(), side_files };
         let Stored { source_digest, source_side_files, history, .. } = stored;
         Ok(Recovered { source_digest, source_side_files, history, written })
     }

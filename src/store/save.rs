@@ -29,6 +29,7 @@ impl Store {
         let target = target(session, path)?;
         let (folder, project) = (target.folder().open_folder()?, &*snapshot.project);
         let Written { xml, side_files } = session.write(project, target.name());
+        let text = xml.text.clone();
         let mode = session.file.metadata().ok().map(|metadata| metadata.permissions());
 
         // The disk and the checks take about as long as each other.
@@ -41,12 +42,14 @@ impl Store {
                         "{file} has changed on disk since it was opened; open it again, or give allowStaleSource"
                     );
                 }
-                let files =
-                    side_files.iter().map(|(name, bytes)| (&**name, &**bytes)).chain([(target.name(), xml.as_bytes())]);
+                let files = side_files
+                    .iter()
+                    .map(|(name, bytes)| (&**name, &**bytes))
+                    .chain([(target.name(), text.as_bytes())]);
                 let staged = files.map(|(name, bytes)| Ok((name, Staged::new(&folder, bytes, mode.as_ref())?)));
                 staged.collect::<std::io::Result<Vec<_>>>().map_err(|cause| target.failure(cause))
             });
-            let checked = self.reread(project, xml.clone(), target.name(), &side_files).and_then(|reread| {
+            let checked = self.reread(project, xml, target.name(), &side_files).and_then(|reread| {
                 ensure_faithful(project, &reread)?;
                 warnings(session, project, &reread, options)
             });
@@ -57,7 +60,7 @@ impl Store {
 
         session.mark_saved(snapshot.revision);
         self.recovery.update(session);
-        Ok(Saved { file: target, bytes: xml.len(), warnings })
+        Ok(Saved { file: target, bytes: text.len(), warnings })
     }
 }
 

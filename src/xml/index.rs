@@ -1,5 +1,6 @@
 //! Checks that text is well-formed XML and records where each node lies.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use xmlparser::{ElementEnd, StrSpan, Token, Tokenizer};
@@ -27,6 +28,29 @@ pub struct Document {
     pub(super) spans: Vec<Span>,
 }
 
+/// Text that is yet to be indexed. It knows which of its parts were copied from a [`Document`].
+#[derive(Clone)]
+pub struct Xml {
+    pub text: Arc<String>,
+    pub(super) copies: Vec<Copied>,
+}
+
+impl<T: Into<Arc<String>>> From<T> for Xml {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), copies: Vec::new() }
+    }
+}
+
+/// Whole nodes that follow each other, copied byte for byte with the text before each.
+#[derive(Clone)]
+pub(super) struct Copied {
+    pub from: Arc<Document>,
+    /// Their indexes there, with those of all nodes inside them.
+    pub nodes: Range<u32>,
+    /// Where the copy lies.
+    pub bytes: Range<usize>,
+}
+
 /// Byte offsets of one element, comment or processing instruction:
 ///
 /// ```text
@@ -34,7 +58,7 @@ pub struct Document {
 /// ^   ^    ^      ^        ^      ^
 /// lead start name_end content content_end end
 /// ```
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Span {
     pub lead: u32,
     pub start: u32,
@@ -48,8 +72,9 @@ pub(super) struct Span {
 }
 
 impl Document {
-    pub fn parse(text: impl Into<Arc<String>>, limits: XmlLimits) -> Result<Arc<Self>> {
-        let text = text.into();
+    /// Parts that were copied from a document were checked there, so only the text around them is read.
+    pub fn parse(xml: impl Into<Xml>, limits: XmlLimits) -> Result<Arc<Self>> {
+        let Xml { text, copies } = xml.into();
         ensure!(u32::try_from(text.len()).is_ok(), XmlLimit, "XML of 4 GiB or more cannot be indexed");
         let mut indexer = Indexer {
             text: &text,
@@ -60,8 +85,11 @@ impl Document {
             markup_end: 0,
             plain_until: 0,
         };
-        for token in Tokenizer::from(text.as_str()) {
-            indexer.take(token.map_err(|cause| error!(InvalidXml, "the XML is malformed: {cause}"))?)?;
+        let start_of = |copy: usize| copies.get(copy).map_or(text.len(), |copy| copy.bytes.start);
+        indexer.read(Tokenizer::from(&text[..start_of(0)]))?;
+        for (index, copy) in copies.iter().enumerate() {
+            indexer.adopt(copy)?;
+            indexer.read(Tokenizer::from_fragment(&text, copy.bytes.end..start_of(index + 1)))?;
         }
         let spans = indexer.finish()?;
         Ok(Arc::new(Self { text, spans }))
@@ -97,6 +125,40 @@ struct Indexer<'a> {
 }
 
 impl<'a> Indexer<'a> {
+    fn read(&mut self, tokens: Tokenizer<'a>) -> Result<()> {
+        for token in tokens {
+            self.take(token.map_err(|cause| error!(InvalidXml, "the XML is malformed: {cause}"))?)?;
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, Copied { from, nodes, bytes }: &Copied) -> Result<()> {
+        let (spans, first) = (&from.spans[nodes.start as usize..nodes.end as usize], self.spans.len() as u32);
+        self.ensure_room(spans.len())?;
+        let moved = |offset: u32| offset - spans[0].lead + bytes.start as u32;
+        self.spans.extend(spans.iter().map(|span| Span {
+            lead: moved(span.lead),
+            start: moved(span.start),
+            name_end: moved(span.name_end),
+            content: moved(span.content),
+            content_end: moved(span.content_end),
+            end: moved(span.end),
+            next: span.next - nodes.start + first,
+        }));
+        self.markup_end = bytes.end as u32;
+        Ok(())
+    }
+
+    fn ensure_room(&self, more: usize) -> Result<()> {
+        ensure!(
+            self.spans.len() + more <= self.limits.elements,
+            XmlLimit,
+            "more than {} elements",
+            self.limits.elements
+        );
+        Ok(())
+    }
+
     #[inline]
     fn take(&mut self, token: Token<'a>) -> Result<()> {
         match token {
@@ -134,7 +196,7 @@ impl<'a> Indexer<'a> {
     }
 
     fn push(&mut self, span: StrSpan, name_end: usize) -> Result<()> {
-        ensure!(self.spans.len() < self.limits.elements, XmlLimit, "more than {} elements", self.limits.elements);
+        self.ensure_room(1)?;
         let end = span.end() as u32;
         self.spans.push(Span {
             lead: self.markup_end,

@@ -10,7 +10,7 @@ mod text;
 mod writer;
 
 pub use element::Element;
-pub use index::{Document, XmlLimits};
+pub use index::{Document, Xml, XmlLimits};
 pub use node::Node;
 
 #[cfg(test)]

@@ -9,7 +9,9 @@ fn check(before: &str, change: impl FnOnce(&mut Element), after: &str) {
     let document = parse(before).unwrap();
     let mut root = document.root().to_element();
     change(&mut root);
-    assert_eq!(document.write(&root), after);
+    let written = document.write(&root);
+    assert_eq!(*written.text, after);
+    assert_eq!(Document::parse(written, XmlLimits::default()).unwrap().spans, parse(after).unwrap().spans);
 }
 
 #[test]
@@ -77,4 +79,19 @@ fn comments_stay_beside_their_neighbours() {
         a.replace_children(|child| child.is("b"), vec![last, Element::new("b")], &[]);
     };
     check("<a><p/><b n='1'/><!--2--><b n='2'/><q/></a>", keep_last, "<a><p/><!--2--><b n='2'/>\n <b/><q/></a>");
+}
+
+#[test]
+fn copies_keep_their_index_wherever_they_go() {
+    let rearrange = |a: &mut Element| {
+        let inner = a.node().children().next().unwrap().children().last().unwrap().to_element();
+        let children = a.children_mut();
+        children.splice(..1, [inner]);
+        children.push(children[1].clone());
+    };
+    check(
+        "<a><b> <c>é</c></b>\n<d e='&lt;'><f/></d><!--g--></a>",
+        rearrange,
+        "<a> <c>é</c>\n<d e='&lt;'><f/></d><!--g-->\n<d e='&lt;'><f/></d></a>",
+    );
 }

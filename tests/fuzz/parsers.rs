@@ -13,7 +13,7 @@ mod time;
 #[path = "../../src/xml/mod.rs"]
 mod xml;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use project::{Project, SideFiles};
 use time::{Fps, Frame, Range, TimeMap};
@@ -29,15 +29,18 @@ static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("FUZZ")
 
 libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
 
-/// Whatever is accepted is written back as it was, and still parses once changed.
+/// Whatever is accepted is written back as it was, and once changed has the index that a fresh reading gives.
 fn index(text: &str) {
     let Ok(document) = Document::parse(text.to_owned(), XmlLimits::default()) else { return };
     let mut root = document.root().to_element();
-    assert_eq!(document.write(&root), text);
+    assert_eq!(*document.write(&root).text, text);
     document.nodes().for_each(|node| drop((node.text(), node.attributes().count())));
     root.set_attribute("a", "'\"<");
     root.children_mut().reverse();
-    let changed = Document::parse(document.write(&root), XmlLimits::default()).unwrap();
+    let written = document.write(&root);
+    let [changed, reread] =
+        [written.clone(), written.text.into()].map(|xml| Document::parse(xml, XmlLimits::default()).unwrap());
+    assert_eq!(format!("{changed:?}"), format!("{reread:?}"));
     assert_eq!(changed.root().attribute("a").unwrap(), "'\"<");
 }
 
@@ -55,16 +58,23 @@ impl SideFiles for Subtitles<'_> {
 
 /// Whatever opens can have its keyframes, guides and subtitles retimed, and be written.
 fn cut(text: &str, subtitles: Option<&str>) {
-    let read = |text: Arc<String>| Project::read(text, XmlLimits::default(), &Subtitles(subtitles));
-    let Ok(mut project) = read(text.to_owned().into()) else { return };
+    let Ok(mut project) = Project::read(text.to_owned().into(), XmlLimits::default(), &Subtitles(subtitles)) else {
+        return;
+    };
     let (map, fps) = (TimeMap::removing(Range::new(Frame(15), Frame(35))), project.fps());
     for sequence in &mut project.sequences {
         sequence.subtitles.cues().for_each(|cue| drop(cue.text()));
-        let _ = sequence.retime_overlays(&map, fps);
+        sequence.retime_effects(&map, fps);
+        let _ = sequence.retime_marks(|_| &map, &mut project.ids);
         for track in &mut sequence.tracks {
-            track.retime_own(&map, fps);
+            track.retime_effects(&map, fps);
+            track.retime_compositions(|_| &map, fps);
             track.clips.iter_mut().for_each(|clip| clip.slip(Frame(3), fps));
         }
     }
-    Document::parse(project.write("b.kdenlive", &str::to_owned).xml, XmlLimits { depth: 200, ..Default::default() }).unwrap();
+    Document::parse(
+        project.write("b.kdenlive", &str::to_owned).xml.text,
+        XmlLimits { depth: 200, ..Default::default() },
+    )
+    .unwrap();
 }

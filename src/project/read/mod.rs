@@ -18,7 +18,7 @@ use super::source::{BinClip, SourceKind};
 use super::{File, Project};
 use crate::error::{Result, bail, ensure, error};
 use crate::time::{Fps, decimal};
-use crate::xml::{Document, Element, Node, XmlLimits};
+use crate::xml::{Document, Element, Node, Xml, XmlLimits};
 
 pub(super) const DOCUMENT: &str = "kdenlive:docproperties.";
 pub(super) const SEQUENCE: &str = "kdenlive:sequenceproperties.";
@@ -34,8 +34,8 @@ pub trait SideFiles {
 }
 
 impl Project {
-    pub fn read(text: Arc<String>, limits: XmlLimits, side_files: &dyn SideFiles) -> Result<Self> {
-        let document = Document::parse(text, limits)?;
+    pub fn read(xml: Xml, limits: XmlLimits, side_files: &dyn SideFiles) -> Result<Self> {
+        let document = Document::parse(xml, limits)?;
         let root = document.root();
         ensure!(root.name() == "mlt", InvalidProject, "the root element is <{}>, not <mlt>", root.name());
         let elements: Vec<_> = root.children().map(Node::to_element).collect();
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
             self.ids.reserve_bin_item(folder.unwrap_or_default());
         }
         for entry in self.main_bin.children_named("entry") {
-            let producer = self.producer(entry)?;
+            let producer = self.producer(entry, &entry.target())?;
             if self.producers[index(producer)].source.is_none() {
                 self.add_source(producer, true);
             }
@@ -174,10 +174,9 @@ impl<'a> Reader<'a> {
         source
     }
 
-    /// What an entry or a track points at.
-    fn service(&mut self, reference: Node) -> Result<Service<'a>> {
-        let id = reference.target();
-        let Some(&service) = self.services.get(&*id) else {
+    /// What an entry or a track points at with `id`.
+    fn service(&mut self, reference: Node, id: &str) -> Result<Service<'a>> {
+        let Some(&service) = self.services.get(id) else {
             bail!(BrokenReference, "an <{}> names \"{id}\", which the file does not define", reference.name());
         };
         if service.element.node().origin() > reference.origin() {
@@ -186,8 +185,8 @@ impl<'a> Reader<'a> {
         Ok(service)
     }
 
-    fn producer(&mut self, entry: Node) -> Result<ProducerId> {
-        let Service { element, producer } = self.service(entry)?;
+    fn producer(&mut self, entry: Node, id: &str) -> Result<ProducerId> {
+        let Service { element, producer } = self.service(entry, id)?;
         Ok(producer.unwrap_or_else(|| {
             let producer = self.add_producer(element);
             self.producers[index(producer)].kind = SourceKind::Generator;

@@ -29,7 +29,7 @@ impl<'a> Reader<'a> {
             return Ok((vec![self.sequence(id, last)?], id));
         };
         self.has_sequences = true;
-        let active = self.producer(shown)?;
+        let active = self.producer(shown, &shown.target())?;
         let active = self.source_of(active);
 
         let tractors = self.bin.iter().map(|(id, clip)| (*id, &self.producers[index(clip.producer)]));
@@ -53,10 +53,10 @@ impl<'a> Reader<'a> {
     fn sequence(&mut self, id: SourceId, tractor: &'a Element) -> Result<Sequence> {
         let mut members = tractor.node().children_named("track");
         let background = members.next().ok_or_else(|| error!(InvalidProject, "{} has no tracks", tractor.id()))?;
-        let background = self.service(background)?.element.clone();
+        let background = self.service(background, &background.target())?.element.clone();
         let (mut tracks, mut previewed) = (Vec::new(), false);
         for member in members {
-            let service = self.service(member)?.element;
+            let service = self.service(member, &member.target())?.element;
             if write::is_preview(service.node()) {
                 previewed = true;
             } else {

@@ -19,7 +19,9 @@ use crate::xml::{Element, Node};
 impl Reader<'_> {
     pub(super) fn track(&mut self, member: Node, service: &Element) -> Result<Track> {
         let members = service.node().children_named("track");
-        let playlists = members.map(|member| Ok(self.service(member)?.element.clone())).collect::<Result<Vec<_>>>()?;
+        let playlists = members
+            .map(|member| Ok(self.service(member, &member.target())?.element.clone()))
+            .collect::<Result<Vec<_>>>()?;
         let lanes = if service.node().is("playlist") { std::slice::from_ref(service) } else { &playlists };
         ensure!(
             lanes.iter().all(|lane| lane.node().is("playlist")) && (playlists.len() == 2 || lanes == [service.clone()]),
@@ -73,10 +75,11 @@ impl Reader<'_> {
     }
 
     fn clip(&mut self, entry: Node, start: Frame, lane: Lane) -> Result<Clip> {
-        let producer = self.producer(entry)?;
+        let [target, first, last] = entry.attribute_values(["producer", "in", "out"]);
+        let producer = self.producer(entry, &target.unwrap_or_default())?;
         let source = self.source_of(producer);
         let (kind, available) = (self.producers[index(producer)].kind, self.producers[index(producer)].length);
-        let [first, last] = entry.attribute_values(["in", "out"]);
+
         let first = self.frame(first)?.unwrap_or_default().max(Frame::ZERO);
         let last = self.frame(last)?.filter(|last| *last >= Frame::ZERO);
         let last = last.or(available.map(|length| length - Frame::ONE)).unwrap_or_default().max(Frame::ZERO);

@@ -7,8 +7,6 @@ pub(super) mod subtitles;
 mod track;
 mod transitions;
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use sequence::is_preview;
@@ -19,11 +17,11 @@ use super::read::WRAPPER;
 use super::source::SourceKind;
 use super::{Project, Sequence};
 use crate::time::{Fps, Frame, Range};
-use crate::xml::Element;
+use crate::xml::{Element, Xml};
 
 /// A project's file, and the subtitle files that belong beside it.
 pub struct Written {
-    pub xml: Arc<String>,
+    pub xml: Xml,
     pub side_files: Vec<(String, Vec<u8>)>,
 }
 
@@ -50,7 +48,7 @@ impl Project {
         let Writer { mut services, dropped, main_bin, side_files, .. } = writer;
         services.insert(main_bin.id().into_owned(), main_bin);
         let root = order::arrange(self.file.document.root(), services, &dropped);
-        Written { xml: self.file.document.write(&root).into(), side_files }
+        Written { xml: self.file.document.write(&root), side_files }
     }
 }
 
