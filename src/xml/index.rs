@@ -125,11 +125,15 @@ struct Indexer<'a> {
 }
 
 impl<'a> Indexer<'a> {
-    fn read(&mut self, tokens: Tokenizer<'a>) -> Result<()> {
-        for token in tokens {
-            self.take(token.map_err(|cause| error!(InvalidXml, "the XML is malformed: {cause}"))?)?;
+    fn read(&mut self, mut tokens: Tokenizer<'a>) -> Result<()> {
+        loop {
+            // A token is large, and moving it out of its wrappers takes a fifth of the time.
+            match &tokens.next() {
+                Some(Ok(token)) => self.take(token)?,
+                Some(Err(cause)) => bail!(InvalidXml, "the XML is malformed: {cause}"),
+                None => return Ok(()),
+            }
         }
-        Ok(())
     }
 
     fn adopt(&mut self, Copied { from, nodes, bytes }: &Copied) -> Result<()> {
@@ -160,8 +164,8 @@ impl<'a> Indexer<'a> {
     }
 
     #[inline]
-    fn take(&mut self, token: Token<'a>) -> Result<()> {
-        match token {
+    fn take(&mut self, token: &Token<'a>) -> Result<()> {
+        match *token {
             Token::ElementStart { span, .. } => {
                 ensure!(
                     self.open.len() < self.limits.depth,
