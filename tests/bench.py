@@ -258,25 +258,24 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def measure(root: Path, project: Path) -> None:
-    rounds = 3 if project.stat().st_size > 20_000_000 else 9
-    y = statistics.median(seconds_of(lambda: ElementTree.parse(project)) for _ in range(min(rounds, 5)))
+    rounds = 5 if project.stat().st_size > 20_000_000 else 9
+    y = statistics.median(seconds_of(lambda: ElementTree.parse(project)) for _ in range(5))
     print(f"\n## {project.name}: {project.stat().st_size / 1e6:.2f} MB, Y = {y * 1000:.1f} ms\n")
     print("| Call | REST ms | Y | MCP ms | Y | Reply bytes |\n|---|--:|--:|--:|--:|--:|")
     with running(root) as daemon:
 
         def row(name: str, call: Callable[[str], object], after: Callable[[Any], object] = lambda _: None) -> None:
-            cells, size = [], 0
-            for transport in TRANSPORTS:
-                times = []
-                for _ in range(rounds):
-                    try:
-                        reply = call(transport)
-                    except Refused as refusal:
-                        return print(f"| {name} | {refusal} | | | | |")
-                    times.append(daemon.seconds)
-                    size = size or daemon.reply_bytes
-                    after(reply)
-                cells += [f"{statistics.median(times) * 1000:.2f}", f"{statistics.median(times) / y:.3f}"]
+            times: dict[str, list[float]] = {transport: [] for transport in TRANSPORTS}
+            size = 0
+            for transport in TRANSPORTS * rounds:  # in turn, so that neither meets a colder process
+                try:
+                    reply = call(transport)
+                except Refused as refusal:
+                    return print(f"| {name} | {refusal} | | | | |")
+                times[transport].append(daemon.seconds)
+                size = size or daemon.reply_bytes
+                after(reply)
+            cells = [f"{median * 1000:.2f} | {median / y:.3f}" for median in map(statistics.median, times.values())]
             print(f"| {name} | {' | '.join(cells)} | {size} |", flush=True)
 
         def opened(transport: str = "REST") -> Session:
@@ -325,7 +324,7 @@ def measure(root: Path, project: Path) -> None:
         )
         print(f"\nA read elsewhere, during a long batch here: {read_during_batch(session) * 1000:.2f} ms (median)")
         session.read("project_close")
-    if rounds > 3:
+    if rounds > 5:
         with running(root) as daemon:
             for _ in range(8):
                 opened()

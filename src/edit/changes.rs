@@ -210,23 +210,28 @@ impl<K: Ord + Copy, T> Unmatched<K, T> {
 }
 
 /// The clips of `tracks` without those at the start and end of each that `others` has too.
-fn differing<'a>(tracks: &'a [Track], others: &[Track]) -> Vec<(TrackId, &'a Clip)> {
+fn differing<'a>(tracks: &'a [Track], others: &'a [Track]) -> Vec<(TrackId, &'a Clip)> {
     let mut clips = Vec::new();
     for track in tracks {
         let other = others.iter().find(|other| other.id == track.id).map(|other| &other.clips);
         if other.is_some_and(|other| other.ptr_eq(&track.clips)) {
             continue;
         }
-        let (own, other): (Vec<_>, Vec<_>) = (
-            track.clips.leaves().flatten().collect(),
-            other.into_iter().flat_map(|it| it.leaves().flatten()).collect(),
-        );
-        let shared = |(a, b): &(&&Clip, &&Clip)| std::ptr::eq(**a, **b) || a == b;
-        let head = own.iter().zip(&other).take_while(shared).count();
-        let tail = own[head..].iter().rev().zip(other[head..].iter().rev()).take_while(shared).count();
-        clips.extend(own[head..own.len() - tail].iter().map(|&clip| (track.id, clip)));
+        // Revisions share whole blocks of clips, which need not be looked into.
+        let blocks =
+            [Some(&track.clips), other].map(|it| it.into_iter().flat_map(|it| it.leaves()).collect::<Vec<_>>());
+        let [own, other] = inner(&blocks, |a, b| std::ptr::eq(*a, *b));
+        let rest = [own, other].map(|blocks| blocks.iter().copied().flatten().collect::<Vec<_>>());
+        clips.extend(inner(&rest, |a, b| a == b)[0].iter().map(|&clip| (track.id, clip)));
     }
     clips
+}
+
+/// Two lists without the start and the end that they share.
+fn inner<T>([a, b]: &[Vec<T>; 2], same: impl Fn(&T, &T) -> bool) -> [&[T]; 2] {
+    let head = a.iter().zip(b).take_while(|(a, b)| same(a, b)).count();
+    let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(|(a, b)| same(a, b)).count();
+    [a, b].map(|list| &list[head..list.len() - tail])
 }
 
 fn compare_tracks(old: &Sequence, new: &Sequence, notes: &mut Notes) {

@@ -44,6 +44,8 @@ struct Plan {
     staying: Vec<Place>,
     /// For those, and for the rewritten ones.
     own_maps: FxHashMap<ClipId, TimeMap>,
+    /// The frames that those clips cover.
+    contested: Vec<Range>,
     /// For all else.
     map: TimeMap,
     from: Frame,
@@ -73,6 +75,7 @@ impl Plan {
             tracks,
             staying,
             own_maps: FxHashMap::default(),
+            contested: Vec::new(),
             map: TimeMap::shifting(from, by),
             from,
             by,
@@ -81,7 +84,15 @@ impl Plan {
         let held = plan.staying.iter().map(|&place| (place, TimeMap::shifting(plan.after(place), by)));
         let maps = held.chain(rewrites.iter().map(|(place, _)| (*place, shift.map.clone())));
         plan.own_maps = maps.map(|(place, map)| (plan.before.clip(place).id, map)).collect();
-        plan
+        let places = plan.staying.iter().chain(rewrites.iter().map(|(place, _)| place));
+        let mut ranges: Vec<_> = places.map(|place| plan.before.clip(*place).range()).collect();
+        ranges.sort_unstable();
+        Self { contested: Range::merged(ranges), ..plan }
+    }
+
+    /// Elsewhere it does not matter which clip a guide or a subtitle belongs to.
+    fn is_contested(&self, range: Range) -> bool {
+        self.contested.iter().any(|it| it.contains(range.middle()))
     }
 
     fn moves(&self, place: Place) -> bool {
@@ -187,7 +198,7 @@ impl Editor<'_> {
             self.timeline_mut().retime_effects(&plan.along_track(track, first), fps);
         }
         let carrier = plan.before.carrier(filled.map(|(track, _)| *track));
-        self.retime_marks(|range| plan.along(carrier(range)))
+        self.retime_marks(|range| if plan.is_contested(range) { plan.along(carrier(range)) } else { &plan.map })
     }
 
     /// Applies `rewrites`, at most one to a track, and moves nothing else.

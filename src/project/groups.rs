@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use super::clip::Clip;
 use super::ids::{GroupId, Ids, LinkId};
-use super::sequence::{Place, Sequence};
+use super::sequence::Sequence;
 use super::track::TrackKind;
 use crate::time::Frame;
 
@@ -27,7 +27,7 @@ struct Stored<'a> {
     data: Cow<'a, str>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Item {
     Clip { track: usize, index: usize },
     Composition { track: usize, index: usize },
@@ -37,21 +37,36 @@ enum Item {
 /// Puts each item of `sequence` in its group. Returns the leaves that name no item.
 pub fn read(sequence: &mut Sequence, json: &str, ids: &mut Ids) -> serde_json::Result<Vec<String>> {
     let trees: Vec<Stored> = serde_json::from_str(json)?;
-    let starts = sequence.tracks.iter().map(|track| track.clips.iter().map(|clip| clip.start).collect()).collect();
-    let mut reader = Reader { sequence, starts, ids, seen: FxHashSet::default(), dangling: Vec::new() };
+    if trees.is_empty() {
+        return Ok(Vec::new());
+    }
+    let slot = |clip: &Clip| Slot { start: clip.start, link: None, group: None };
+    let slots = sequence.tracks.iter().map(|track| track.clips.leaves().flatten().map(slot).collect()).collect();
+    let mut reader = Reader { sequence, slots, ids, dangling: Vec::new() };
     for tree in &trees {
         reader.join(tree, None);
     }
-    Ok(reader.dangling)
+    let Reader { slots, dangling, .. } = reader;
+    for (track, slots) in sequence.tracks.iter_mut().zip(slots) {
+        for (clip, slot) in track.clips.leaves_mut().flatten().zip(slots) {
+            (clip.link, clip.group) = (slot.link, slot.group);
+        }
+    }
+    Ok(dangling)
 }
 
 struct Reader<'a> {
     sequence: &'a mut Sequence,
-    /// Of each track's clips. A flat copy is several times as quick to search, once for every leaf.
-    starts: Vec<Vec<Frame>>,
+    /// For each track's clips. A flat list is several times as quick to search and to fill, once for every leaf.
+    slots: Vec<Vec<Slot>>,
     ids: &'a mut Ids,
-    seen: FxHashSet<Item>,
     dangling: Vec<String>,
+}
+
+struct Slot {
+    start: Frame,
+    link: Option<LinkId>,
+    group: Option<GroupId>,
 }
 
 impl Reader<'_> {
@@ -77,7 +92,7 @@ impl Reader<'_> {
 
     /// A picture and its sound or, for a recording with several audio streams, its sounds.
     fn halves(&self, node: &Stored) -> Option<Vec<Item>> {
-        if node.kind != "AVSplit" || !(2..=self.starts.len()).contains(&node.children.len()) {
+        if node.kind != "AVSplit" || !(2..=self.slots.len()).contains(&node.children.len()) {
             return None;
         }
         let halves = node.children.iter().map(|leaf| self.find(leaf)).collect::<Option<Vec<_>>>()?;
@@ -88,31 +103,32 @@ impl Reader<'_> {
         (pictures.count() <= 1 && halves.iter().enumerate().all(is_apart)).then_some(halves)
     }
 
+    /// The item that a leaf names, unless an earlier leaf has taken it.
     fn find(&self, leaf: &Stored) -> Option<Item> {
         let mut fields = leaf.data.split(':');
         let (track, start) = (fields.next()?, Frame(fields.next()?.parse().ok()?));
-        let unseen = |item: &Item| !self.seen.contains(item);
         if leaf.leaf == "subtitle" {
             let layer = fields.next().and_then(|layer| layer.parse().ok()).unwrap_or(0);
-            return self.sequence.subtitles.find(start, layer).map(Item::Cue).filter(unseen);
+            return self.sequence.subtitles.find_ungrouped(start, layer).map(Item::Cue);
         }
         let track: usize = track.parse().ok()?;
-        let on = self.sequence.tracks.get(track)?;
         if leaf.leaf == "composition" {
-            let index = on.compositions.binary_search_by_key(&start, |it| it.range.start).ok()?;
-            return Some(Item::Composition { track, index }).filter(unseen);
+            let compositions = &self.sequence.tracks.get(track)?.compositions;
+            let index = compositions.binary_search_by_key(&start, |it| it.range.start).ok()?;
+            return compositions[index].group.is_none().then_some(Item::Composition { track, index });
         }
-        let starts = &self.starts[track];
-        let starting = starts.partition_point(|other| *other < start)..starts.partition_point(|other| *other <= start);
-        starting.map(|index| Item::Clip { track, index }).find(unseen)
+        let slots = self.slots.get(track)?;
+        let first = slots.partition_point(|slot| slot.start < start);
+        let mut starting = slots[first..].iter().take_while(|slot| slot.start == start);
+        let free = starting.position(|slot| slot.link.is_none() && slot.group.is_none())?;
+        Some(Item::Clip { track, index: first + free })
     }
 
     fn put(&mut self, item: Item, link: Option<LinkId>, group: Option<GroupId>) {
-        self.seen.insert(item);
         match item {
             Item::Clip { track, index } => {
-                let clip = self.sequence.clip_mut(Place { track, index });
-                (clip.link, clip.group) = (link, group);
+                let slot = &mut self.slots[track][index];
+                (slot.link, slot.group) = (link, group);
             }
             Item::Composition { track, index } => self.sequence.tracks[track].compositions[index].group = group,
             Item::Cue(index) => self.sequence.subtitles.set_group(index, group),
@@ -144,7 +160,8 @@ pub fn trees(sequence: &Sequence) -> Vec<Tree> {
             None => add(clip.group, leaf("clip", place.track, clip.start)),
         }
     }
-    linked.sort_unstable();
+    // Each track's links are mostly in order, which this sort makes use of.
+    linked.sort();
     for halves in linked.chunk_by(|a, b| a.0 == b.0) {
         let leaves = halves.iter().map(|&(_, track, start, _)| leaf("clip", track, start)).collect();
         if let Some(tree) = gathered(leaves, Tree::Pair) {

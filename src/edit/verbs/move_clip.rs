@@ -4,7 +4,7 @@
 
 use super::prelude::*;
 use crate::edit::place::Placement;
-use crate::project::{ClipId, GroupId};
+use crate::project::{ClipId, GroupId, Sequence};
 
 /// Moves a clip with its linked partner and its group, leaving a gap. A mix with a clip that stays
 /// behind becomes a plain cut first. The subtitles of a picture with its sound go along; guides stay.
@@ -55,22 +55,24 @@ impl Operation for MoveClip {
         let carrier = parents.carrier(0..parents.tracks.len());
         let is_spoken = |range| carrier(range).is_some_and(|clip| clip.link.is_some() && moves(clip));
         let cues = editor.timeline_mut().subtitles.lift(|cue| in_group(cue.group) || is_spoken(cue.range));
-        let mut lifted = Vec::new();
-        for track in 0..editor.timeline().tracks.len() {
+        let moving = |timeline: &Sequence| -> Vec<_> {
+            timeline.clips().filter(|(_, clip)| moves(clip)).map(|(place, _)| place).collect()
+        };
+        let places = moving(&parents);
+        let mut joints: Vec<_> = places.iter().flat_map(|&it| [it, Place { index: it.index + 1, ..it }]).collect();
+        joints.dedup();
+        for later in joints.into_iter().rev().filter(|it| parents.tracks[it.track].mix_before(it.index).is_some()) {
             // Two mixed clips stay mixed only if they go to the same track together.
-            let fate = |clip: &Clip| moves(clip).then(|| destination(clip.id, track));
-            for index in (1..editor.track(track).clips.len()).rev() {
-                let clips = &editor.track(track).clips;
-                if clips.get(index).is_some_and(|later| later.mix.is_some() && fate(later) != fate(&clips[index - 1])) {
-                    editor.unmix(Place { track, index }, Edge::Start);
-                }
+            let fate = |clip: &Clip| moves(clip).then(|| destination(clip.id, later.track));
+            if fate(parents.clip(later)) != fate(parents.clip(Place { index: later.index - 1, ..later })) {
+                editor.unmix(later, Edge::Start);
             }
-            let moving = editor.track(track).clips.iter().enumerate().filter(|(_, clip)| moves(clip));
-            for index in moving.map(|(index, _)| index).rev().collect::<Vec<_>>() {
-                editor.unlocked(track)?;
-                let clip = editor.track_mut(track).clips.remove(index);
-                lifted.push((editor.unlocked(destination(clip.id, track))?, clip));
-            }
+        }
+        let mut lifted = Vec::new();
+        for Place { track, index } in moving(editor.timeline()).into_iter().rev() {
+            editor.unlocked(track)?;
+            let clip = editor.track_mut(track).clips.remove(index);
+            lifted.push((editor.unlocked(destination(clip.id, track))?, clip));
         }
         lifted.reverse();
 

@@ -266,12 +266,12 @@ impl Subtitles {
         self.cues().map(|cue| cue.range.end).max().unwrap_or_default()
     }
 
-    pub(super) fn find(&self, start: Frame, layer: u32) -> Option<usize> {
+    pub(super) fn find_ungrouped(&self, start: Frame, layer: u32) -> Option<usize> {
         let cues = &self.played()?.cues;
         let order = |cue: &Cue| cue.range.start.cmp(&start).then(std::cmp::Ordering::Greater);
         let first = cues.binary_search_by(order).unwrap_or_else(|index| index);
-        let starting = (first..cues.len()).take_while(|index| cues[*index].range.start == start);
-        starting.into_iter().find(|index| cues[*index].layer == layer)
+        let mut starting = (first..cues.len()).take_while(|index| cues[*index].range.start == start);
+        starting.find(|index| cues[*index].layer == layer && cues[*index].group.is_none())
     }
 
     pub(super) fn set_group(&mut self, index: usize, group: Option<GroupId>) {
