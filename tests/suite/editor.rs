@@ -113,6 +113,29 @@ fn speed_remap_proxies_titles_stills_and_disabled_clips() {
 
 #[test]
 #[ignore = "needs Kdenlive"]
+fn several_sounds_disabled_clips_and_a_looping_gif() {
+    let daemon = Daemon::start();
+    let session = crate::following::with_two_sounds(&daemon);
+    session.cut(&[(50, 60)]);
+    session.apply([op!(add_crossfade, clipId: session.id("V1", 1), durationFrames: 10, ripple: true)]);
+    session.save("linked");
+    assert_accepts(&daemon, "linked");
+
+    let (session, gif) = (daemon.open("sources"), daemon.folder.path("loop.gif"));
+    film::ffmpeg(&daemon.folder.path("counter.mp4"), &format!("-t 2 {}", gif.display()));
+    let gif = &session.post("media", json!({"paths": [gif]})).unwrap()["sources"][0]["sourceId"];
+    session.apply([
+        op!(replace_clip, clipId: "clip12", sourceId: session.source("still.png")),
+        op!(split_clip, clipId: "clip12", offset: 20, as: "rest"),
+        op!(replace_clip, clipId: "$rest", sourceId: session.source("other.mp4")),
+        op!(insert_clip, trackId: "V1", sourceId: gif, at: 250),
+    ]);
+    session.save("disabled");
+    assert_accepts(&daemon, "disabled");
+}
+
+#[test]
+#[ignore = "needs Kdenlive"]
 fn guides_and_ass_subtitles() {
     check_cut(&Daemon::start(), "subtitles", &[(25, 50), (100, 110)], &[]);
 }
