@@ -186,10 +186,17 @@ fn facing(pictures: &[Half], sounds: &[Half]) -> Vec<[Place; 2]> {
     pairs
 }
 
-/// Removes a mix and gives the cut that it replaced, leaving each clip a frame if there is one to leave.
-fn take_mix(earlier: &Clip, later: &mut Clip) -> Option<Frame> {
-    let cut = later.mix.take()?.cut(earlier.range().overlap(later.range())?);
+/// The cut that a mix replaced, leaving each clip a frame if there is one to leave.
+pub(super) fn plain_cut(earlier: &Clip, later: &Clip) -> Option<Frame> {
+    let cut = later.mix.as_ref()?.cut(earlier.range().overlap(later.range())?);
     Some(cut.min(later.end() - Frame::ONE).max(earlier.start + Frame::ONE))
+}
+
+/// Removes a mix, and gives the cut that it replaced.
+fn take_mix(earlier: &Clip, later: &mut Clip) -> Option<Frame> {
+    let cut = plain_cut(earlier, later);
+    later.mix = None;
+    cut
 }
 
 /// Shortens a mix that `map` touches to its longest surviving stretch, or to a plain cut.

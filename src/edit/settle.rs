@@ -84,10 +84,11 @@ impl Editor<'_> {
             }
         }
         // A clip that the file came with may show a frame more than there is, as Kdenlive stores it so.
-        let overhangs = |clip: &Clip| {
-            clip.shown().end > length
-                && (length < old_length || !before.ids.has_issued(clip.id) || clip.shown().last() > length)
+        let was_so = |clip: &Clip| {
+            let old = before.sequences.iter().find_map(|it| Some(it.clip(it.find_clip(clip.id)?)));
+            length >= old_length && old.is_some_and(|old| old.source == child && old.shown().end >= clip.shown().end)
         };
+        let overhangs = |clip: &Clip| clip.shown().end > length && !was_so(clip);
         for (_, clip) in uses.iter().filter(|(_, clip)| overhangs(clip)) {
             ensure!(
                 !only_muted,

@@ -17,7 +17,7 @@ use crate::time::{Frame, Range, TimeMap};
 /// A clip's new state, or none if it is to go.
 pub(super) type Rewrite = (Place, Option<Clip>);
 
-/// What becomes of time along the rewritten clips.
+/// What becomes of time along a rewritten clip.
 pub(super) struct Shift {
     at: Frame,
     by: Frame,
@@ -42,7 +42,7 @@ struct Plan {
     tracks: Vec<(usize, usize)>,
     /// The clips that stay although the slide runs through them.
     staying: Vec<Place>,
-    /// For those, and for the rewritten ones.
+    /// For those, the rewritten ones, and those that move although they start before the slide.
     own_maps: FxHashMap<ClipId, TimeMap>,
     /// The frames that those clips cover.
     contested: Vec<Range>,
@@ -53,41 +53,49 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(before: Sequence, mut tracks: Vec<usize>, rewrites: &[Rewrite], shift: &Shift) -> Self {
+    /// `shifts` has one for each of `rewrites`. The first rules the other tracks.
+    fn new(before: Sequence, mut tracks: Vec<usize>, rewrites: &[Rewrite], shifts: &[Shift]) -> Self {
         // A clip that mixes in from a rewritten one starts before that one ends.
         let mixes = rewrites.iter().filter_map(|(place, _)| before.tracks[place.track].mix_before(place.index + 1));
-        let (from, by) = (mixes.map(|mix| mix.start).fold(shift.at, Frame::min), shift.by);
+        let (from, by) = (mixes.map(|mix| mix.start).fold(shifts[0].at, Frame::min), shifts[0].by);
         let crossing = Range::new(from + by.min(-Frame::ONE), from);
-        let rewritten = |track: usize| rewrites.iter().find(|it| it.0.track == track).map(|it| it.0.index);
+        let map = TimeMap::shifting(from, by);
+        let mut plan = Self {
+            before,
+            tracks: Vec::new(),
+            staying: Vec::new(),
+            own_maps: FxHashMap::default(),
+            contested: Vec::new(),
+            map,
+            from,
+            by,
+        };
 
         tracks.extend(rewrites.iter().map(|(place, _)| place.track));
         tracks.sort_unstable();
         tracks.dedup();
-        let staying = tracks.iter().flat_map(|&track| {
-            let near = before.tracks[track].around(crossing).map(move |index| Place { track, index });
-            near.filter(|it| rewritten(it.track).is_none_or(|index| it.index < index))
-        });
-        let staying: Vec<_> = staying.filter(|it| before.clip(*it).range().overlap(crossing).is_some()).collect();
-        let first_moved = |track| rewritten(track).map_or(before.tracks[track].first_from(from), |index| index + 1);
-        let tracks = tracks.into_iter().map(|track| (track, first_moved(track))).collect();
-
-        let mut plan = Self {
-            tracks,
-            staying,
-            own_maps: FxHashMap::default(),
-            contested: Vec::new(),
-            map: TimeMap::shifting(from, by),
-            from,
-            by,
-            before,
-        };
-        let held = plan.staying.iter().map(|&place| (place, TimeMap::shifting(plan.after(place), by)));
-        let maps = held.chain(rewrites.iter().map(|(place, _)| (*place, shift.map.clone())));
-        plan.own_maps = maps.map(|(place, map)| (plan.before.clip(place).id, map)).collect();
-        let places = plan.staying.iter().chain(rewrites.iter().map(|(place, _)| place));
-        let mut ranges: Vec<_> = places.map(|place| plan.before.clip(*place).range()).collect();
-        ranges.sort_unstable();
-        Self { contested: Range::merged(ranges), ..plan }
+        let mut maps: Vec<_> =
+            rewrites.iter().zip(shifts).map(|((place, _), shift)| (*place, shift.map.clone())).collect();
+        for track in tracks {
+            let (clips, near) = (&plan.before.tracks[track].clips, plan.before.tracks[track].around(crossing));
+            // On a rewritten clip's track, order counts and not time: picture and sound may cut at different frames.
+            let rewritten = rewrites.iter().find(|(place, _)| place.track == track).map(|(place, _)| place.index);
+            let (last, first_moved) = rewritten.map_or((near.end, near.end), |index| (index, index + 1));
+            for place in
+                (near.start..last).filter(|it| clips[*it].end() > crossing.start).map(|index| Place { track, index })
+            {
+                maps.push((place, TimeMap::shifting(plan.after(place), by)));
+                plan.staying.push(place);
+            }
+            maps.extend(
+                (first_moved..near.end)
+                    .map(|index| (Place { track, index }, TimeMap::shifting(clips[index].start, by))),
+            );
+            plan.tracks.push((track, first_moved));
+        }
+        plan.contested = Range::merged(maps.iter().map(|(place, _)| plan.before.clip(*place).range()));
+        plan.own_maps = maps.into_iter().map(|(place, map)| (plan.before.clip(place).id, map)).collect();
+        plan
     }
 
     /// Elsewhere it does not matter which clip a guide or a subtitle belongs to.
@@ -141,14 +149,15 @@ impl Plan {
 }
 
 impl Editor<'_> {
-    /// Applies `rewrites`, and moves all that starts after `shift` or follows a rewritten clip.
-    pub fn slide(&mut self, rewrites: Vec<Rewrite>, shift: &Shift, except: &[String]) -> Result<()> {
+    /// Applies `rewrites`, and moves all that starts later or follows a rewritten clip. `shift` is given each one's old frames.
+    pub fn slide(&mut self, rewrites: Vec<Rewrite>, shift: impl Fn(Range) -> Shift, except: &[String]) -> Result<()> {
         let rippling = self.rippling(except)?;
-        if shift.by == Frame::ZERO {
+        let shifts: Vec<_> = rewrites.iter().map(|(place, _)| shift(self.clip(*place).range())).collect();
+        if shifts.iter().all(|shift| shift.by == Frame::ZERO) {
             self.rewrite(rewrites);
             return Ok(());
         }
-        let plan = Plan::new(self.timeline().clone(), rippling, &rewrites, shift);
+        let plan = Plan::new(self.timeline().clone(), rippling, &rewrites, &shifts);
         self.check_slide(&plan, &rewrites)?;
         self.slide_marks(&plan)?;
         for &(number, first) in &plan.tracks {

@@ -4,7 +4,7 @@ use super::editor::Editor;
 use super::slide::Shift;
 use crate::error::{Result, ensure};
 use crate::project::{Clip, Edge, Place, Timing};
-use crate::time::Frame;
+use crate::time::{Frame, Range};
 
 impl Editor<'_> {
     /// How many more frames of its source lie beyond one edge of a clip.
@@ -44,11 +44,11 @@ impl Editor<'_> {
             clip.start = self.clip(place).start;
             Ok((place, Some(clip)))
         };
-        let (rewrites, at) = (clips.iter().map(rewrite).collect::<Result<_>>()?, self.clip(clips[0]).edge(edge));
-        match edge {
-            Edge::End => self.slide(rewrites, &Shift::at(at, by), except),
-            Edge::Start => self.slide(rewrites, &Shift::at(at + by.max(Frame::ZERO), -by), except),
-        }
+        let shift = |old: Range| match edge {
+            Edge::End => Shift::at(old.end, by),
+            Edge::Start => Shift::at(old.start + by.max(Frame::ZERO), -by),
+        };
+        self.slide(clips.iter().map(rewrite).collect::<Result<_>>()?, shift, except)
     }
 
     /// `clip` in the same place, showing frames that lie `by` later in its source.

@@ -27,10 +27,19 @@ impl Analyst<'_> {
             let around = &cells[at.saturating_sub(1)..cells.len().min(at + 2)];
             cells[at].power > 0.5 && around.iter().map(|cell| cell.power).sum::<f32>() > around.len() as f32
         };
-        let frames = |at: usize| {
-            Range::new(Frame((self.frames(at) + 1e-6) as i32), Frame((self.frames(at + 1) - 1e-6).ceil() as i32))
+        let frames = |cells: std::ops::Range<usize>| {
+            Range::new(
+                Frame((self.frames(cells.start) + 1e-6) as i32),
+                Frame((self.frames(cells.end) - 1e-6).ceil() as i32),
+            )
         };
-        Ok(Range::merged((0..cells.len()).filter(|&at| is_sound(at)).map(frames)))
+        let heard: Vec<_> = (0..cells.len()).map(is_sound).collect();
+        let mut end = 0;
+        let runs = heard.chunk_by(|a, b| a == b).filter_map(|run| {
+            end += run.len();
+            run[0].then(|| frames(end - run.len()..end))
+        });
+        Ok(Range::merged(runs))
     }
 
     pub fn pauses(&self, track: &Track, rules: &PauseRules) -> Result<Vec<Range>> {
@@ -40,7 +49,6 @@ impl Analyst<'_> {
         if !rules.include_gaps {
             let played = track.clips.iter().filter(|clip| !self.project.is_disabled(clip)).map(|clip| clip.range());
             kept.extend(between(&Range::merged(played), track.duration()));
-            kept.sort_unstable();
         }
         Ok(between(&Range::merged(kept), track.duration()).filter(|pause| pause.length() >= rules.shortest).collect())
     }

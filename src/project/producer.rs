@@ -150,7 +150,7 @@ impl Producer {
             element.set("warp_resource", &path);
             element.set("warp_pitch", u8::from(keep_pitch));
         }
-        copy.set_length(original.length.unwrap_or_default().scaled(speed.abs().recip()), fps);
+        copy.set_length(original.length.unwrap_or_default().scaled(speed.abs().recip()).max(Frame::ONE), fps);
         copy
     }
 }

@@ -155,16 +155,18 @@ impl Range {
         Some(Self::new(self.start.max(other.start), self.end.min(other.end))).filter(|shared| !shared.is_empty())
     }
 
-    /// Joins ranges, in order of start, that touch.
+    /// The frames of `ranges`, in order and in as few ranges as they need.
     pub fn merged(ranges: impl IntoIterator<Item = Self>) -> Vec<Self> {
-        let mut merged: Vec<Self> = Vec::new();
-        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
-            match merged.last_mut().filter(|last| range.start <= last.end) {
-                Some(last) => last.end = last.end.max(range.end),
-                None => merged.push(range),
+        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        ranges.sort();
+        ranges.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            if touches {
+                last.end = last.end.max(next.end);
             }
-        }
-        merged
+            touches
+        });
+        ranges
     }
 
     pub fn shifted(self, by: Frame) -> Self {

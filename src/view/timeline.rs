@@ -176,15 +176,18 @@ impl TimelinePicture<'_> {
         }
     }
 
-    /// Marks where each clip was that has gone: as far after the clip before it as it then was.
+    /// Marks where each clip was that has gone: as far after the clip before it as it was, but not past the next.
     fn removals(&self, canvas: &mut Canvas, old: &Sequence, lanes: &[Area]) {
         let now: FxHashMap<_, _> = self.sequence.clips().map(|(_, clip)| (clip.id, clip)).collect();
         for (track, lane) in self.sequence.tracks.iter().zip(lanes) {
-            let (mut shift, mut gone) = (Frame::ZERO, Vec::new());
+            let (mut shift, mut free, mut gone) = (Frame::ZERO, Frame::ZERO, Vec::new());
             for was in old.tracks.iter().filter(|it| it.id == track.id).flat_map(|it| &it.clips) {
                 match now.get(&was.id) {
-                    Some(clip) => shift = clip.end() - was.end(),
-                    None => gone.push((Range::at(was.start + shift, Frame::ONE), ())),
+                    Some(clip) => (shift, free) = (clip.end() - was.end(), clip.end()),
+                    None => {
+                        let next = track.clips.get(track.first_from(free)).map_or(Frame::NEVER, |clip| clip.start);
+                        gone.push((Range::at((was.start + shift).clamp(free, next), Frame::ONE), ()));
+                    }
                 }
             }
             for (Area { x, y, .. }, ()) in self.spread(*lane, gone.into_iter()) {

@@ -121,6 +121,43 @@ fn what_starts_in_a_mix_goes_with_the_later_clip() {
 }
 
 #[test]
+fn subtitles_follow_sound_that_cuts_at_another_frame_than_its_picture() {
+    let daemon = Daemon::start();
+    let session = daemon.open("plain");
+    let subtitle = |at: i64| op!(set_subtitle, at: at, durationFrames: 15, text: "Words");
+    let roll = |clip: Value| op!(trim_clip, clipId: clip, edge: "end", by: -30, mode: "roll", linked: false);
+    session.apply([op!(split_clip, clipId: "clip2", offset: 180), op!(split_clip, clipId: "clip2", offset: 100)]);
+    // The pictures cut at 100 and 180, the sounds at 70 and 150.
+    session.apply([roll(session.id("A1", 0)), roll(session.id("A1", 1)), subtitle(52), subtitle(75), subtitle(155)]);
+    let middle = session.id("V1", 1);
+    for (operation, starts) in [
+        (ripple_trim("clip2", "end", -30), &[45, 125][..]),
+        (ripple_trim("clip2", "end", 30), &[52, 105, 185]),
+        (ripple_trim(middle.clone(), "start", 30), &[52, 125]),
+        (op!(add_crossfade, clipId: middle, durationFrames: 20, ripple: true), &[52, 55, 135]),
+        (op!(remove_clip, clipId: middle, ripple: true), &[52, 75]),
+    ] {
+        session.revert(2);
+        session.apply([operation.clone()]);
+        assert_eq!(cue_ranges(&session), Vec::from_iter(starts.iter().map(|at| (*at, at + 15))), "{operation}");
+    }
+    assert_eq!(["V1", "A1"].map(|track| session.layout(track)[1].0), [100, 70]);
+}
+
+#[test]
+fn a_crossfade_that_changes_its_length_keeps_fades_and_keyframes() {
+    let daemon = Daemon::start();
+    let session = daemon.open("effects");
+    session.apply([op!(set_video_fades, clipId: "clip4", fadeOutFrames: 45)]);
+    let looks = || ["video", "effects"].map(|field| session.clips("V1")[1][field].clone());
+    let before = looks();
+    for ripple in [true, false] {
+        session.apply([op!(add_crossfade, clipId: "clip4", durationFrames: 20, ripple: ripple)]);
+        assert_eq!(looks(), before);
+    }
+}
+
+#[test]
 fn a_rippling_crossfade_loses_nothing() {
     let daemon = Daemon::start();
     let session = daemon.open("subtitles");
@@ -179,6 +216,11 @@ fn keyframes_and_compositions_stretch_with_a_change_of_speed() {
     assert_eq!(compositions(&session, "V1"), [(50, 100)]);
     session.apply([op!(set_speed, clipId: "clip2", speed: 1)]);
     assert_eq!(compositions(&session, "V1"), [(100, 200)]);
+    session.apply([
+        op!(set_subtitle, at: 220, durationFrames: 32, text: "Overhangs"),
+        op!(set_speed, clipId: "clip2", speed: 2),
+    ]);
+    assert_eq!(cue_ranges(&session), [(110, 127)]);
 }
 
 #[test]
@@ -239,6 +281,13 @@ fn a_clip_made_in_a_batch_follows_its_sequence() {
         assert_eq!(session.layout("V1").last(), Some(&(250, 400 - removed, 0)));
         session.assert_round_trip(&format!("out{removed}"));
     }
+    let session = daemon.open("nested");
+    session.apply([
+        op!(insert_gap, sequenceId: "source4", at: 0, durationFrames: 20),
+        ripple_trim("clip5", "end", 20),
+        op!(ripple_delete, sequenceId: "source4", ranges: ranges(&[(0, 1)])),
+    ]);
+    assert_eq!(session.layout("V1")[1], (60, 179, 0));
 }
 
 #[test]
@@ -246,7 +295,7 @@ fn a_disabled_clip_stays_so_with_another_source() {
     let daemon = Daemon::start();
     let session = daemon.open("sources");
     for name in ["other.mp4", "still.png"] {
-        session.apply([op!(replace_clip, clipId: "clip12", sourceId: session.source(name))]);
+        session.apply([op!(replace_clip, clipId: "clip12", sourceId: session.source(name), sourceOut: 140)]);
         assert_eq!(session.clips("V2").iter().find(|clip| clip["id"] == "clip12").unwrap()["disabled"], true);
         session.assert_round_trip(&name.replace('.', "-"));
     }
@@ -279,4 +328,6 @@ fn a_picture_keeps_all_its_sounds() {
         [[(0, 50, 0), (50, 70, 110), (260, 380, 130)]; 3]
     );
     assert_eq!(session.assert_round_trip("out").matches("AVSplit").count(), 3);
+    session.apply([op!(add_track, kind: "audio"), op!(move_clip, clipId: session.id("V1", 0), at: 0, trackId: "V2")]);
+    assert_eq!(["A3", "A2", "A1", "V1", "V2"].map(|track| session.layout(track)[0].0), [0, 0, 50, 50, 0]);
 }

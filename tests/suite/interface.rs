@@ -175,16 +175,22 @@ fn the_timeline_picture_marks_what_changed() {
     let daemon = Daemon::start();
     let session = daemon.open("subtitles");
     session.apply([op!(add_title, trackId: "V2", at: 10, durationFrames: 100, text: "</text><&")]);
-    let marked_pixels = |query: &str| {
+    let pixels = |query: &str, color: (u8, u8, u8)| {
         let png = daemon.request(Method::GET, &format!("{}/view?kind=timeline{query}", session.url)).send().unwrap();
         assert_eq!(png.headers()["content-type"], "image/png");
         let picture = resvg::tiny_skia::Pixmap::decode_png(&png.bytes().unwrap()).unwrap();
         let below_legend = picture.pixels().iter().skip(picture.width() as usize * 40);
-        below_legend.filter(|it| (it.red(), it.green(), it.blue()) == (0xff, 0xd2, 0x4a)).count()
+        below_legend.filter(|it| (it.red(), it.green(), it.blue()) == color).count()
     };
+    let marked_pixels = |query: &str| pixels(query, (0xff, 0xd2, 0x4a));
     assert_eq!(
         (marked_pixels(""), marked_pixels("&sinceRevision=1"), marked_pixels("&sinceRevision=0&start=150")),
         (0, 0, 0)
     );
     assert!(marked_pixels("&sinceRevision=0") > 500);
+    session.apply([op!(remove_clip, clipId: session.id("V2", 0))]);
+    assert_eq!(
+        ["0", "1"].map(|revision| pixels(&format!("&sinceRevision={revision}"), (0xff, 0x6b, 0x5e)) > 20),
+        [false, true]
+    );
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::prelude::*;
 use super::trim_clip::touching;
-use crate::project::{ClipId, Mix};
+use crate::edit::cut::plain_cut;
+use crate::project::Mix;
 
 /// Mixes a clip with the one before it, on the linked track too, or changes the length of that
 /// mix. It is centred on the cut as far as spare source frames allow, and nothing moves.
@@ -29,21 +30,15 @@ impl Operation for AddCrossfade {
     fn apply(self, editor: &mut Editor) -> Result<String> {
         let (length, pair) = (Frame::from(self.duration_frames), editor.editable_pair(&self.clip_id, None)?);
         let (id, described) = (editor.clip(pair[0]).id, editor.describe(pair[0]));
-        joint(editor, pair[0])?;
+        Joint::at(editor, pair[0])?;
         let joined = pair.iter().filter(|half| touching(editor, **half, Edge::Start).is_some());
-        let joined: Vec<_> = joined.map(|half| editor.clip(*half).clone()).collect();
-
+        let joined: Vec<_> = joined.map(|half| editor.clip(*half).id).collect();
         if self.ripple {
             move_up(editor, &pair, length)?;
         }
-        for clip in &joined {
-            editor.unmix(editor.locate(clip.id)?, Edge::Start);
-        }
-        let (mut room_before, mut room_after) = (length, length);
-        for clip in &joined {
-            let (before, after) = room(editor, clip.id)?;
-            (room_before, room_after) = (room_before.min(before), room_after.min(after));
-        }
+        let joints = joined.into_iter().map(|id| Joint::at(editor, editor.locate(id)?)).collect::<Result<Vec<_>>>()?;
+        let [room_before, room_after] =
+            [0, 1].map(|side| joints.iter().map(|it| it.room[side]).fold(length, Frame::min));
         ensure!(
             room_before + room_after >= length,
             InvalidSourceRange,
@@ -51,23 +46,51 @@ impl Operation for AddCrossfade {
              {room_after} after the clip before it; give ripple to overlap the clips instead, or shorten the mix"
         );
         let before = Frame(length.0 / 2).clamp(length - room_after, room_before);
-        for old in joined {
-            let later = editor.locate(old.id)?;
-            let earlier = Place { index: later.index - 1, ..later };
-
-            *editor.clip_mut(earlier) = editor.trimmed(editor.clip(earlier), Edge::End, length - before)?;
-            *editor.clip_mut(later) = editor.trimmed(editor.clip(later), Edge::Start, -before)?;
-            editor.clip_mut(later).mix = Some(mix_of(&old, editor.track(later.track).kind, length - before));
+        for Joint { earlier, later, reach, .. } in joints {
+            let moves = [(later, Edge::Start, reach[0] - before), (earlier, Edge::End, length - before - reach[1])];
+            for (place, edge, by) in moves.into_iter().filter(|(.., by)| *by != Frame::ZERO) {
+                *editor.clip_mut(place) = editor.trimmed(editor.clip(place), edge, by)?;
+            }
+            editor.clip_mut(later).mix =
+                Some(mix_of(editor.clip(later), editor.track(later.track).kind, length - before));
         }
         editor.make(id);
         Ok(format!("Crossfaded into {described} over {length} frames"))
     }
 }
 
-/// The clip that ends where `later` starts.
-fn joint(editor: &Editor, later: Place) -> Result<Place> {
-    touching(editor, later, Edge::Start)
-        .ok_or_else(|| error!(InvalidArgument, "no clip ends where {} starts", editor.describe(later)))
+/// Where two clips meet. Each pair of lengths is before the cut, and after it.
+struct Joint {
+    earlier: Place,
+    later: Place,
+    /// How far their mix reaches now, and how far one can.
+    reach: [Frame; 2],
+    room: [Frame; 2],
+}
+
+impl Joint {
+    fn at(editor: &Editor, later: Place) -> Result<Self> {
+        let (track, label) = (editor.track(later.track), editor.label(later.track));
+        ensure!(
+            track.can_mix(),
+            UnsupportedEdit,
+            "{label} is of an old kind that holds no mixes; save the project once in Kdenlive"
+        );
+        let earlier = touching(editor, later, Edge::Start);
+        let earlier =
+            earlier.ok_or_else(|| error!(InvalidArgument, "no clip ends where {} starts", editor.describe(later)))?;
+        let (first, second) = (editor.clip(earlier), editor.clip(later));
+        let cut = plain_cut(first, second).unwrap_or(second.start);
+        // Each clip keeps a frame outside this mix, and two mixes never overlap.
+        let start = track.mix_before(earlier.index).map_or(first.start + Frame::ONE, |mix| mix.end);
+        let end = track.mix_before(later.index + 1).map_or(second.end() - Frame::ONE, |mix| mix.start);
+        let reach = [cut - second.start, first.end() - cut];
+        let room = [
+            (reach[0] + editor.spare(second, Edge::Start)).min(cut - start),
+            (reach[1] + editor.spare(first, Edge::End)).min(end - cut),
+        ];
+        Ok(Self { earlier, later, reach, room })
+    }
 }
 
 /// Moves a clip, and all that follows, until it overlaps the one before by `length`. No source frame is lost.
@@ -91,32 +114,12 @@ fn move_up(editor: &mut Editor, pair: &[Place], length: Frame) -> Result<()> {
         clip.start += shift;
         rewrites.push((*half, Some(clip)));
     }
-    editor.slide(rewrites, &Shift::at(editor.clip(pair[0]).start, shift), &[])
+    editor.slide(rewrites, |old| Shift::at(old.start, shift), &[])
 }
 
 /// The mix that leads into `clip`, or else a crossfade.
 fn mix_of(clip: &Clip, kind: TrackKind, after_cut: Frame) -> Arc<Mix> {
     Arc::new(clip.mix.as_ref().map_or_else(|| Mix::crossfade(kind, after_cut), |mix| mix.with_after_cut(after_cut)))
-}
-
-/// How far a mix can reach before and after the plain cut at which a clip starts.
-fn room(editor: &Editor, id: ClipId) -> Result<(Frame, Frame)> {
-    let later = editor.locate(id)?;
-    let (track, label) = (editor.track(later.track), editor.label(later.track));
-    ensure!(
-        track.can_mix(),
-        UnsupportedEdit,
-        "{label} is of an old kind that holds no mixes; save the project once in Kdenlive"
-    );
-    let earlier = joint(editor, later)?;
-    // Each clip keeps a frame outside this mix, and two mixes never overlap.
-    let unmixed = |place: Place, mix: usize| {
-        editor.clip(place).length() - track.mix_before(mix).map_or(Frame::ONE, Range::length)
-    };
-    Ok((
-        editor.spare(editor.clip(later), Edge::Start).min(unmixed(earlier, earlier.index)),
-        editor.spare(editor.clip(earlier), Edge::End).min(unmixed(later, later.index + 1)),
-    ))
 }
 
 /// Turns the mix into a clip, on the linked track too, back into a plain cut.

@@ -35,12 +35,7 @@ impl Operation for MoveClip {
             (editor.clip(pair[0]).id, editor.describe(pair[0]), editor.track(pair[0].track).kind);
         let target = self.track_id.map(|id| editor.editable_track_of(kind, &id)).transpose()?;
         let target = target.filter(|target| *target != pair[0].track);
-        let mirror = target.and_then(|target| editor.mirror_track(target));
-        let destinations: Vec<_> = pair
-            .iter()
-            .zip([target, mirror].into_iter().chain(std::iter::repeat(None)))
-            .map(|(half, to)| (editor.clip(*half).id, to))
-            .collect();
+        let destinations = destinations(editor, &pair, target);
         let destination =
             |id: ClipId, from: usize| destinations.iter().find(|it| it.0 == id).and_then(|it| it.1).unwrap_or(from);
         if self.linked == Some(false) {
@@ -54,6 +49,9 @@ impl Operation for MoveClip {
         let moves = |clip: &Clip| in_group(clip.group) || destinations.iter().any(|it| it.0 == clip.id);
         let carrier = parents.carrier(0..parents.tracks.len());
         let is_spoken = |range| carrier(range).is_some_and(|clip| clip.link.is_some() && moves(clip));
+        if pair.len() > 1 {
+            editor.timeline().subtitles.ensure_movable()?;
+        }
         let cues = editor.timeline_mut().subtitles.lift(|cue| in_group(cue.group) || is_spoken(cue.range));
         let moving = |timeline: &Sequence| -> Vec<_> {
             timeline.clips().filter(|(_, clip)| moves(clip)).map(|(place, _)| place).collect()
@@ -94,4 +92,15 @@ impl Operation for MoveClip {
         }
         Ok(format!("Moved {described} to frame {} on {}", self.at, editor.label(target.unwrap_or(pair[0].track))))
     }
+}
+
+/// The new track of each half, if it has one. The other kind goes to the mirror track, and further sounds keep their distance.
+fn destinations(editor: &Editor, pair: &[Place], target: Option<usize>) -> Vec<(ClipId, Option<usize>)> {
+    let kind = |track: usize| editor.timeline().tracks.get(track).map(|track| track.kind);
+    let destination = |half: &Place| {
+        let first = pair.iter().find(|first| kind(first.track) == kind(half.track))?;
+        let to = if *first == pair[0] { target? } else { editor.mirror_track(target?)? };
+        (half.track + to).checked_sub(first.track).filter(|to| kind(*to) == kind(half.track))
+    };
+    pair.iter().map(|half| (editor.clip(*half).id, destination(half))).collect()
 }

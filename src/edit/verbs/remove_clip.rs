@@ -28,11 +28,11 @@ impl Operation for RemoveClip {
         let described = editor.describe(pair[0]);
         let ids: Vec<_> = pair.iter().map(|half| editor.clip(*half).id).collect();
         let places = ids.into_iter().map(|id| editor.unmix_both(id)).collect::<Result<Vec<_>>>()?;
-        // Halves that differ close only the gap that both leave.
-        let ranges = places.iter().map(|half| Some(editor.clip(*half).range()));
-        let gap = ranges.reduce(|a, b| a?.overlap(b?)).flatten().filter(|_| self.ripple).unwrap_or_default();
+        // Halves that differ close only as much as the shortest leaves.
+        let gap =
+            places.iter().map(|half| editor.clip(*half).length()).min().filter(|_| self.ripple).unwrap_or_default();
         let rewrites = places.into_iter().map(|half| (half, None)).collect();
-        editor.slide(rewrites, &Shift::at(gap.end, -gap.length()), &self.except_tracks)?;
+        editor.slide(rewrites, |old| Shift::at(old.end, -gap), &self.except_tracks)?;
         Ok(format!("Removed {described}{}", if self.ripple { " and closed the gap" } else { "" }))
     }
 }

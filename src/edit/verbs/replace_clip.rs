@@ -53,7 +53,7 @@ impl Operation for ReplaceClip {
             rewrites.push((editor.unmix_both(editor.clip(half).id)?, None));
         }
         if self.ripple {
-            editor.slide(rewrites, &Shift::at(old.end, shown.length() - old.length()), &self.except_tracks)?;
+            editor.slide(rewrites, |own| Shift::at(own.end, shown.length() - old.length()), &self.except_tracks)?;
         } else {
             editor.rewrite_in_place(rewrites)?;
         }

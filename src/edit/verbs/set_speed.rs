@@ -51,7 +51,7 @@ impl Operation for SetSpeed {
         }
         let length = length.unwrap_or(old.length());
         if self.ripple {
-            editor.slide(rewrites, &Shift::stretching(old, length), &self.except_tracks)?;
+            editor.slide(rewrites, |old| Shift::stretching(old, length), &self.except_tracks)?;
         } else {
             stretch_inside(editor, &pair, length)?;
             editor.rewrite_in_place(rewrites)?;
@@ -60,11 +60,14 @@ impl Operation for SetSpeed {
     }
 }
 
-/// Stretches the compositions that lie inside the clips and, for a picture with its sound, the guides and subtitles.
+/// Stretches the compositions that lie over the clips and, for a picture with its sound, the guides and subtitles.
 fn stretch_inside(editor: &mut Editor, pair: &[Place], length: Frame) -> Result<()> {
     let (old, fps) = (editor.clip(pair[0]).range(), editor.fps);
     let (stretch, unchanged) = (TimeMap::stretching(old, length), TimeMap::delaying(Frame::ZERO));
-    let along = |range: Range| if old.contains(range.start) && range.end <= old.end { &stretch } else { &unchanged };
+    // What runs on well past the clip is timed with other clips too, and those stay.
+    let along = |range: Range| {
+        if old.contains(range.middle()) && fps.seconds(range.end - old.end) <= 1.0 { &stretch } else { &unchanged }
+    };
     for half in pair {
         editor.track_mut(half.track).retime_compositions(along, fps);
     }

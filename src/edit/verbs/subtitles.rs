@@ -39,9 +39,7 @@ impl Operation for RemoveSubtitles {
 
     fn apply(self, editor: &mut Editor) -> Result<String> {
         ensure_unlocked(editor)?;
-        let mut ranges = self.ranges.map_or(vec![Range::ALL], List::into_vec);
-        ranges.sort_unstable();
-        let ranges = Range::merged(ranges);
+        let ranges = Range::merged(self.ranges.map_or(vec![Range::ALL], List::into_vec));
         let holder = |frame| ranges.get(ranges.partition_point(|range| range.end <= frame));
         let subtitles = &mut editor.timeline_mut().subtitles;
         let removed = subtitles.remove(|cue| holder(cue.range.start).is_some_and(|it| it.contains(cue.range.start)))?;

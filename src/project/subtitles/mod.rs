@@ -218,9 +218,9 @@ impl SubtitleFile {
         taken
     }
 
-    fn editable(&mut self) -> Result<&mut Vector<Cue>> {
+    fn ensure_editable(&self) -> Result<()> {
         match &self.as_read.unreadable {
-            None => Ok(&mut self.cues),
+            None => Ok(()),
             Some(cause) => Err(error!(
                 UnsupportedEdit,
                 "the .{} subtitle file cannot be changed, as {cause}; repair it and open the project again",
@@ -287,8 +287,8 @@ impl Subtitles {
 
     /// Locked subtitles stay put, as a locked track does. Time that is inserted into a cue splits it.
     pub(super) fn retime<'m>(&mut self, along: impl Fn(Range) -> &'m TimeMap, ids: &mut Ids) -> Result<()> {
-        for file in self.files.iter_mut().filter(|_| !self.locked) {
-            let cues = file.editable()?;
+        self.ensure_movable()?;
+        for SubtitleFile { cues, .. } in self.files.iter_mut().filter(|_| !self.locked) {
             let mut moved = Vec::with_capacity(cues.len());
             for cue in cues.leaves().flatten() {
                 let pieces = along(cue.range).spans(cue.range).enumerate();
@@ -301,6 +301,11 @@ impl Subtitles {
             *cues = untangled(moved);
         }
         Ok(())
+    }
+
+    /// The cues of a file that cannot be read would silently stay behind.
+    pub fn ensure_movable(&self) -> Result<()> {
+        self.files.iter().filter(|_| !self.locked).try_for_each(SubtitleFile::ensure_editable)
     }
 
     /// Takes out the cues that `picked` picks, unless they are locked, for [`Self::put`].
@@ -318,7 +323,7 @@ impl Subtitles {
 
     /// Removes the cues that `unwanted` picks, and says how many there were.
     pub fn remove(&mut self, unwanted: impl Fn(&Cue) -> bool) -> Result<usize> {
-        let removed = self.in_use().map(|file| file.editable().map(drop).map(|()| file.take(&unwanted).len()));
+        let removed = self.in_use().map(|file| file.ensure_editable().map(|()| file.take(&unwanted).len()));
         Ok(removed.collect::<Result<Vec<_>>>()?.first().copied().unwrap_or(0))
     }
 
@@ -329,8 +334,8 @@ impl Subtitles {
         }
         for file in self.in_use() {
             let (format, style) = (file.format, ass::first_style(&file.as_read.surround.0).to_owned());
-            let stored = file.editable()?;
-            let mut cues: Vec<_> = stored.iter().cloned().collect();
+            file.ensure_editable()?;
+            let mut cues: Vec<_> = file.cues.iter().cloned().collect();
             let starts: FxHashSet<_> = new.iter().map(|(range, _)| range.start).collect();
             let in_the_way =
                 cues.iter().enumerate().filter(|(_, cue)| cue.layer == 0 && starts.contains(&cue.range.start));
@@ -349,7 +354,7 @@ impl Subtitles {
                 let line = Arc::new(Line { format, before_times, times: None, after_times, text });
                 cues.push(Cue { id: ids.next(), range, layer: 0, group: None, line });
             }
-            *stored = untangled(cues);
+            file.cues = untangled(cues);
         }
         Ok(())
     }

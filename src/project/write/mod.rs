@@ -13,6 +13,7 @@ pub(super) use sequence::is_preview;
 
 use super::ids::{Ids, SourceId};
 use super::mlt::Properties;
+use super::producer::Producer;
 use super::read::WRAPPER;
 use super::source::SourceKind;
 use super::{Project, Sequence};
@@ -37,6 +38,7 @@ impl Project {
             dropped: FxHashSet::default(),
             main_bin: self.file.main_bin.clone(),
             side_files: Vec::new(),
+            needed: FxHashMap::default(),
         };
         writer.producers();
         writer.bin_entries();
@@ -62,6 +64,8 @@ struct Writer<'a> {
     dropped: FxHashSet<String>,
     main_bin: Element,
     side_files: Vec<(String, Vec<u8>)>,
+    /// The length that each still must have for its clips.
+    needed: FxHashMap<SourceId, Frame>,
 }
 
 impl Writer<'_> {
@@ -84,12 +88,11 @@ impl Writer<'_> {
 
     /// Writes the producers that changed, and makes stills as long as their clips need.
     fn producers(&mut self) {
-        let mut needed = FxHashMap::<SourceId, Frame>::default();
         let changed = self.project.sequences.iter().filter(|sequence| !self.project.is_unedited(sequence));
         for (_, clip) in changed.flat_map(Sequence::clips) {
             let producer = self.project.producer(clip.producer);
             if producer.kind.is_endless() && producer.length < Some(clip.shown.end) {
-                let length = needed.entry(clip.source).or_default();
+                let length = self.needed.entry(clip.source).or_default();
                 *length = clip.shown.end.max(*length);
             }
         }
@@ -97,13 +100,17 @@ impl Writer<'_> {
         for stored in self.project.producers.iter().filter(|producer| producer.kind != SourceKind::Sequence) {
             // Any other is only a pattern for the copies that tracks make.
             if stored.element.node().origin().is_some() || bin.contains(&std::ptr::from_ref(stored)) {
-                let mut producer = stored.clone();
-                if let Some(&length) = producer.source.and_then(|source| needed.get(&source)) {
-                    producer.lengthen(length, self.fps);
-                }
-                self.put(producer.element);
+                self.put(self.lengthened(stored));
             }
         }
+    }
+
+    fn lengthened(&self, producer: &Producer) -> Element {
+        let mut producer = producer.clone();
+        if let Some(&length) = producer.source.and_then(|source| self.needed.get(&source)) {
+            producer.lengthen(length, self.fps);
+        }
+        producer.element
     }
 
     fn bin_entries(&mut self) {

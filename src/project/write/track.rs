@@ -9,7 +9,7 @@ use crate::project::clip::{Clip, Lane};
 use crate::project::effect::extend_effects;
 use crate::project::ids::{ProducerId, SourceId};
 use crate::project::mlt::Properties;
-use crate::project::producer::{NO_PICTURE, NO_SOUND, Timing};
+use crate::project::producer::{NO_PICTURE, NO_SOUND, Producer, Timing};
 use crate::project::track::{Track, TrackKind, same};
 use crate::time::Frame;
 use crate::xml::{Element, Node};
@@ -114,21 +114,21 @@ impl<'a> Writer<'a> {
             return id.clone();
         }
         if is_exclusive {
-            return self.copy(&producer.element, kind).into();
+            return self.copy(producer, kind).into();
         }
         let id = if producer.is_shared() {
             producer.element.id()
         } else {
             let role = self.role(clip.producer);
-            copies.by_role.entry(role).or_insert_with(|| self.copy(&producer.element, kind).into()).clone()
+            copies.by_role.entry(role).or_insert_with(|| self.copy(producer, kind).into()).clone()
         };
         copies.by_producer.insert(clip.producer, id.clone());
         id
     }
 
-    fn copy(&mut self, producer: &Element, kind: TrackKind) -> String {
-        let id = self.ids.element(producer.node().name());
-        let mut copy = producer.detached().with_attribute("id", &id);
+    fn copy(&mut self, producer: &Producer, kind: TrackKind) -> String {
+        let id = self.ids.element(producer.element.node().name());
+        let mut copy = self.lengthened(producer).detached().with_attribute("id", &id);
         if !(copy.flag(NO_SOUND) && copy.flag(NO_PICTURE)) {
             copy.set(NO_SOUND, u8::from(kind == TrackKind::Video));
             copy.set(NO_PICTURE, u8::from(kind == TrackKind::Audio));
