@@ -10,7 +10,7 @@ use ::xml::attribute::OwnedAttribute;
 use ::xml::reader::{EventReader, XmlEvent};
 
 use crate::error::{Result, error};
-use crate::project::{AssetKind, Definition, Fade, Parameter, ParameterKind, names_file};
+use crate::project::{AssetKind, Definition, Fade, Parameter, ParameterKind, bundled_file, names_file};
 use crate::time::decimal;
 
 const BUNDLES: [&str; 4] = [
@@ -19,6 +19,25 @@ const BUNDLES: [&str; 4] = [
     "/Applications/kdenlive.app/Contents",
     "C:/Program Files/kdenlive",
 ];
+
+/// Services that have a definition, but that Kdenlive 26.08 removes from a project that it opens.
+const REMOVED: [(&str, &str); 3] = [
+    ("", "ladspa region timewarp"),
+    ("frei0r.", "bgsubtract0r delay0r delaygrab tehRoxx0r"),
+    (
+        "avfilter.",
+        "acompressor aecho agate atadenoise bwdif dctdnoiz deblock dedot deflate derain doubleweave field framestep \
+         fspp graphmonitor greyedge hqdn3d inflate loudnorm random removegrain separatefields shufflepixels \
+         shuffleplanes sr tmix w3fdif weave yadif",
+    ),
+];
+
+/// Also those for the GPU, which Kdenlive asks the user about.
+fn is_unusable(service: &str) -> bool {
+    let is_removed =
+        |(family, names): &(&str, &str)| names.split(' ').any(|name| service.strip_prefix(family) == Some(name));
+    service.starts_with("movit.") || REMOVED.iter().any(is_removed)
+}
 
 /// Where a self-contained Kdenlive may be installed.
 pub fn bundles() -> impl Iterator<Item = PathBuf> {
@@ -56,7 +75,7 @@ impl Catalog {
         let wanted = |it: &&Definition| it.id == name && (it.kind == AssetKind::Composition) == is_composition;
         let what = if is_composition { "composition" } else { "effect" };
         self.all().find(wanted).ok_or_else(|| match self.folder() {
-            Some(_) => error!(InvalidArgument, "effect: Kdenlive has no {what} {name:.60}; search with reference"),
+            Some(_) => error!(InvalidArgument, "effect: Kdenlive offers no {what} {name:.60}; search with reference"),
             None => error!(
                 MissingProgram,
                 "the {what} {name:.60} is not built in, and Kdenlive's definitions were not found; install Kdenlive, \
@@ -65,32 +84,50 @@ impl Catalog {
         })
     }
 
+    /// The path of a wipe or a colour table that comes with Kdenlive.
+    pub fn bundled(&self, name: &str) -> Option<String> {
+        let folder = self.folder().filter(|_| Path::new(name).file_name().is_some_and(|file| file == name))?;
+        let paths = ["lumas/HD", "luts"].map(|inside| folder.join(inside).join(name));
+        let path = paths.into_iter().find(|path| path.is_file())?.into_os_string().into_string().ok()?;
+        bundled_file(&path).map(|_| path)
+    }
+
     fn load(&self) -> Vec<Definition> {
         let folders = self.folder().into_iter().flat_map(|data| ["effects", "transitions"].map(|it| data.join(it)));
         let mut files: Vec<_> = folders.flat_map(std::fs::read_dir).flatten().flatten().map(|it| it.path()).collect();
         files.retain(|path| path.extension().is_some_and(|extension| extension == "xml"));
         files.sort();
         let key = |definition: &Definition| (definition.id.clone(), definition.kind == AssetKind::Composition);
-        // A file lists the versions of an effect oldest first, so the last one wins.
-        let mut newest: BTreeMap<_, _> = files.iter().flat_map(|path| read(path)).map(|it| (key(&it), it)).collect();
+        let mut versions: Vec<_> =
+            files.iter().flat_map(|path| read(path)).filter(|(_, it)| !is_unusable(&it.service)).collect();
+        versions.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        let mut newest: BTreeMap<_, _> = versions.into_iter().map(|(_, it)| (key(&it), it)).collect();
         newest.retain(|found, it| !Fade::is_name(&it.id) && self.built_in.iter().all(|own| key(own) != *found));
         newest.into_values().collect()
     }
 }
 
-fn read(path: &Path) -> Vec<Definition> {
+/// Each definition in a file, with its version.
+fn read(path: &Path) -> Vec<(f64, Definition)> {
     let events = File::open(path).into_iter().flat_map(|file| EventReader::new(BufReader::new(file)));
     let (mut definitions, mut current, mut open) = (Vec::new(), None::<Definition>, Vec::<String>::new());
+    let (mut version, mut is_keyed) = (0.0, false);
     for event in events.map_while(Result::ok) {
         let in_definition =
             |depth: usize| open.iter().rev().nth(depth).is_some_and(|it| it == "effect" || it == "transition");
         match (event, &mut current) {
             (XmlEvent::StartElement { name, attributes, .. }, current) => {
+                let attributes = Attributes(attributes);
                 match (&*name.local_name, &mut *current) {
-                    (tag @ ("effect" | "transition"), None) => *current = definition(tag, &Attributes(attributes)),
-                    ("parameter", Some(it)) if in_definition(0) => {
-                        it.parameters.extend(parameters(&Attributes(attributes)))
+                    (tag @ ("effect" | "transition"), None) => {
+                        version = attributes.get("version").and_then(decimal).unwrap_or(0.0);
+                        *current = definition(tag, &attributes);
                     }
+                    ("parameter", Some(it)) if in_definition(0) => {
+                        is_keyed = attributes.get("type").is_some_and(takes_keyframes);
+                        it.parameters.extend(parameters(&attributes));
+                    }
+                    ("parammap", Some(it)) => it.parameters.extend(side_of_rectangle(&attributes, is_keyed)),
                     _ => {}
                 }
                 open.push(name.local_name);
@@ -108,7 +145,7 @@ fn read(path: &Path) -> Vec<Definition> {
                 _ => {}
             },
             (XmlEvent::EndElement { .. }, current) => {
-                definitions.extend(current.take_if(|_| in_definition(0)));
+                definitions.extend(current.take_if(|_| in_definition(0)).map(|it| (version, it)));
                 open.pop();
             }
             _ => {}
@@ -145,6 +182,24 @@ fn definition(tag: &str, attributes: &Attributes) -> Option<Definition> {
     })
 }
 
+fn takes_keyframes(kind: &str) -> bool {
+    kind.starts_with("animated") || kind.ends_with("keyframe") || ["color", "colorwheel"].contains(&kind)
+}
+
+/// One of the properties that a rectangle in the editor stands for. It keeps only those of FFmpeg's filters as given.
+fn side_of_rectangle(attributes: &Attributes, animated: bool) -> Option<Parameter> {
+    Some(Parameter {
+        name: attributes.get("source").filter(|name| name.starts_with("av."))?.to_owned(),
+        title: attributes.get("target")?.to_owned(),
+        kind: ParameterKind::Number {
+            min: attributes.get("min").and_then(decimal),
+            max: attributes.get("max").and_then(decimal),
+        },
+        animated,
+        default: attributes.get("default")?.to_owned(),
+    })
+}
+
 /// One switch in the editor can stand for several properties, one to a line.
 fn parameters(attributes: &Attributes) -> Vec<Parameter> {
     let (name, kind) = (attributes.get("name").unwrap_or_default(), attributes.get("type").unwrap_or_default());
@@ -158,7 +213,10 @@ fn parameters(attributes: &Attributes) -> Vec<Parameter> {
     let bound = |name| Some(decimal(attributes.get(name)?)? / factor?);
     let choices = attributes.get("paramlist").filter(|list| !list.starts_with('%'));
     let parsed = match (kind, choices) {
-        ("fixed" | "hidden" | "readonly" | "fixedcolor", _) => ParameterKind::Fixed,
+        ("fixed" | "hidden" | "readonly", _) => ParameterKind::Fixed,
+        ("color" | "fixedcolor", _) => ParameterKind::Color,
+        ("colorwheel", _) => ParameterKind::Number { min: None, max: None },
+        ("position", _) if default == "%position" => ParameterKind::SourceFrame,
         _ if kind.starts_with("url") || names_file(name) => ParameterKind::File,
         ("bool", _) => ParameterKind::Switch,
         ("list", Some(choices)) => ParameterKind::Choice(choices.split(';').map(str::to_owned).collect()),
@@ -168,13 +226,13 @@ fn parameters(attributes: &Attributes) -> Vec<Parameter> {
         }
         _ => ParameterKind::Text,
     };
-    let is_placeholder = ["%in", "%out", "%position", "%fade"].iter().any(|it| default.trim_start_matches('-') == *it);
+
     let parameter = |(name, default): (&str, &str)| Parameter {
         name: name.to_owned(),
         title: String::new(),
         kind: parsed.clone(),
-        animated: kind.starts_with("animated") || kind.ends_with("keyframe") || kind == "colorwheel",
-        default: if is_placeholder { "0" } else { default }.to_owned(),
+        animated: takes_keyframes(kind),
+        default: if default == "adjustcenter" { "0 0 %width %height" } else { default }.to_owned(),
     };
     if name.contains('\n') {
         name.lines().zip(default.lines()).map(parameter).collect()

@@ -75,6 +75,7 @@ pub fn read<T: DeserializeOwned>(input: Value) -> Result<T> {
         // The cause quotes the input, which may be huge.
         let cause: String = cause.chars().take(600).collect();
         let field: String = field.chars().take(200).collect();
-        error!(InvalidArgument, "{field}: {cause}").with("field", field)
+        let error = error!(InvalidArgument, "{cause}");
+        if field == "." { error } else { error.within(&field).with("field", field) }
     })
 }

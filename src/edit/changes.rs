@@ -260,8 +260,20 @@ fn compare_tracks(old: &Sequence, new: &Sequence, notes: &mut Notes) {
         match twin(track, old) {
             None => notes.add(Subject::Tracks, format_args!("{named} was made")),
             Some(was) if was.stack() == track.stack() => {}
-            Some(was) if was.effects() != track.effects() => compare_effects(was, track, named, notes),
-            Some(_) => notes.add(Subject::Tracks, format_args!("{named} changed")),
+            Some(was) => {
+                compare_effects(was, track, named, notes);
+                let states = [
+                    (was.name() != track.name(), "was renamed"),
+                    (was.is_muted() != track.is_muted(), if track.is_muted() { "is now off" } else { "is now on" }),
+                    (
+                        was.is_locked() != track.is_locked(),
+                        if track.is_locked() { "is now locked" } else { "is now unlocked" },
+                    ),
+                ];
+                for (_, state) in states.into_iter().filter(|(has_changed, _)| *has_changed) {
+                    notes.add(Subject::Tracks, format_args!("{named} {state}"));
+                }
+            }
         }
     }
 }

@@ -25,7 +25,7 @@ pub use verbs::VERBS;
 
 use self::editor::Editor;
 use crate::error::Result;
-use crate::project::{Clip, Definition, Fingerprint, Project, Sequence, SourceId, Track};
+use crate::project::{Clip, Definition, Fingerprint, Project, Sequence, Track};
 use crate::schema::Object;
 use crate::time::Range;
 
@@ -36,8 +36,8 @@ pub trait Host {
     /// The path to store for a file that the caller names.
     fn stored_path(&self, path: &str) -> Result<String>;
     fn read_text(&self, path: &str) -> Result<String>;
-    /// What `folder` holds for each missing source.
-    fn find_missing(&self, project: &Project, folder: &str) -> Result<Vec<(SourceId, Found)>>;
+    /// For each stored path, what `folder` holds in its place; nothing for one that is where it should be.
+    fn find_missing(&self, files: &[(String, Fingerprint)], folder: &str) -> Result<Vec<Option<Found>>>;
     /// The pauses that an analysis found, unless `sequence` has changed since.
     fn silences(&self, analysis_id: &str, sequence: &Sequence) -> Result<Vec<Range>>;
     /// Where someone speaks on a track.

@@ -11,7 +11,7 @@ use crate::bounded::{List, Text, inline_schema};
 use crate::error::{Result, ensure, error};
 use crate::project::{Definition, Ease, Key, Parameter, ParameterKind, Setting, SettingValue, number_text};
 use crate::schema::{self, Object};
-use crate::time::{Frame, decimal};
+use crate::time::{Frame, Range, decimal};
 
 #[derive(Debug, Default, Deserialize)]
 pub(super) struct Params(Object);
@@ -53,11 +53,17 @@ enum InputEase {
 }
 
 impl Editor<'_> {
-    /// Every parameter at its default.
-    pub fn default_settings(&self, definition: &Definition) -> Vec<Setting> {
+    /// Every parameter at its default, on something that shows the frames `shown`.
+    pub fn default_settings(&self, definition: &Definition, shown: Range) -> Vec<Setting> {
         let (width, height) = self.project.size();
+        let values = [
+            ("%width", width.to_string()),
+            ("%height", height.to_string()),
+            ("%position", shown.start.to_string()),
+            ("%out", (shown.length() - Frame::ONE).to_string()),
+        ];
         let default = |parameter: &Parameter| {
-            let text = parameter.default.replace("%width", &width.to_string()).replace("%height", &height.to_string());
+            let text = values.iter().fold(parameter.default.clone(), |text, (name, value)| text.replace(name, value));
             constant(parameter, text)
         };
         definition.parameters.iter().map(default).collect()
@@ -112,15 +118,22 @@ impl Editor<'_> {
             }),
             ParameterKind::Numbers => {
                 let numbers: Option<Vec<_>> = text.split(' ').map(fraction).collect();
-                let usual = parameter.default.split(' ').count();
+                let usual: Vec<_> = parameter.default.split(' ').collect();
+                let opaque = usual.get(4).and_then(|word| fraction(word)).unwrap_or(1.0).max(1.0);
                 match numbers.as_deref() {
+                    Some([_, _, width, height, ..]) if width.min(*height) < 0.0 => false,
                     // MLT reads a missing opacity as 0.
-                    Some([_, _, _, _]) if usual == 5 => return Ok(text + " 1"),
-                    Some([_, _, _, _, opacity]) => (0.0..=1.0).contains(opacity),
-                    Some(numbers) => numbers.len() == usual,
+                    Some([_, _, _, _]) if usual.len() == 5 => return Ok(format!("{text} {opaque}")),
+                    Some([_, _, _, _, opacity]) => (0.0..=opaque).contains(opacity),
+                    Some(numbers) => numbers.len() == usual.len(),
                     None => false,
                 }
             }
+            ParameterKind::SourceFrame => text.parse::<u32>().is_ok(),
+            ParameterKind::Color => match text.strip_prefix('#').or(text.strip_prefix("0x")) {
+                Some(digits) => matches!(digits.len(), 6 | 8) && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
+                None => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase()),
+            },
             ParameterKind::Switch => text == "0" || text == "1",
             ParameterKind::Choice(choices) => choices.contains(&text),
             ParameterKind::File if !text.is_empty() => return self.host.stored_path(&text),
@@ -138,12 +151,14 @@ fn fraction(word: &str) -> Option<f64> {
     word.strip_suffix('%').map_or_else(|| decimal(word), |percent| Some(decimal(percent)? / 100.0))
 }
 
-/// Kdenlive wants a keyframe on a parameter that can have them.
+/// Kdenlive wants a keyframe on a parameter that can have them; on a colour, older releases cannot.
 fn constant(parameter: &Parameter, value: String) -> Setting {
-    let value = match parameter.animated && !value.is_empty() && !value.contains('=') {
-        true => SettingValue::Keys(vec![Key { at: Frame::ZERO, ease: Ease::LINEAR, value }]),
-        false => SettingValue::Plain(value),
-    };
+    let value =
+        match parameter.animated && parameter.kind != ParameterKind::Color && !value.is_empty() && !value.contains('=')
+        {
+            true => SettingValue::Keys(vec![Key { at: Frame::ZERO, ease: Ease::LINEAR, value }]),
+            false => SettingValue::Plain(value),
+        };
     Setting { name: parameter.name.clone(), value }
 }
 

@@ -39,7 +39,8 @@ pub struct Parameter {
     pub title: String,
     pub kind: ParameterKind,
     pub animated: bool,
-    /// As stored; `%width` and `%height` stand for the project's size.
+    /// As stored. `%width` and `%height` stand for the project's size, `%position` for the first frame shown, and
+    /// `%out` for the last keyframe.
     pub default: String,
 }
 
@@ -52,6 +53,9 @@ pub enum ParameterKind {
     },
     /// Numbers with spaces between them: a point or a rectangle.
     Numbers,
+    /// Counted from the source's start, unlike a keyframe.
+    SourceFrame,
+    Color,
     Switch,
     Choice(Vec<String>),
     File,
@@ -68,10 +72,16 @@ impl fmt::Display for ParameterKind {
             Self::Number { min: Some(min), .. } => write!(f, "a number of at least {min}"),
             Self::Number { max: Some(max), .. } => write!(f, "a number of at most {max}"),
             Self::Number { .. } => f.write_str("a number"),
-            Self::Numbers => f.write_str("numbers in a string, with spaces between them and any opacity from 0 to 1"),
+            Self::Numbers => {
+                f.write_str("numbers in a string, with spaces between them; an opacity goes from 0 to its default")
+            }
+            Self::SourceFrame => f.write_str("a frame of the source, counted as sourceIn is"),
+            Self::Color => f.write_str("a colour: #RRGGBB, 0xRRGGBBAA or a name"),
             Self::Switch => f.write_str("true or false"),
             Self::Choice(choices) => write!(f, "one of {}", choices.join(", ")),
-            Self::File => f.write_str("the path of a file under the roots"),
+            Self::File => {
+                f.write_str("the path of a file under the roots, or the name of one of Kdenlive's wipes or LUTs")
+            }
             Self::Text | Self::Fixed => f.write_str("text"),
         }
     }
@@ -119,6 +129,11 @@ impl Setting {
 }
 
 impl Definition {
+    /// Whether its service comes in a package that Kdenlive can be installed without.
+    pub fn is_plug_in(&self) -> bool {
+        ["ladspa.", "frei0r.bigsh0t"].iter().any(|family| self.service.starts_with(family))
+    }
+
     pub(super) fn element(&self, name: &str) -> Element {
         Element::new(name).with("mlt_service", &self.service).with("kdenlive_id", &self.id)
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::animation::{Animation, Keyframes};
+use super::animation::{Animation, Keyframes, RECTANGLE};
 use super::assets::{Definition, Setting};
 use super::fade::Fade;
 use super::mlt::Properties;
@@ -60,6 +60,18 @@ impl Effect {
         let origin = shown.start - self.0.time("in", fps).unwrap_or_default();
         for setting in settings {
             setting.store(&mut self.0, origin);
+        }
+        self.refresh_rectangle();
+    }
+
+    /// The editor's rectangle on the picture overrules the parameters that it stands for. For FFmpeg's
+    /// filters it makes a missing one from those, but not for Delogo.
+    fn refresh_rectangle(&mut self) {
+        if self.name() == "avfilter.delogo" {
+            let sides = self.0.properties(["av.x", "av.y", "av.w", "av.h"]).map(Option::unwrap_or_default).join(" ");
+            self.0.set(RECTANGLE, sides);
+        } else if self.name().starts_with("avfilter.") {
+            self.0.unset(RECTANGLE);
         }
     }
 

@@ -1,12 +1,17 @@
 //! The files that a project names, besides its sources.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use imbl::Vector;
 
 use super::Project;
+use super::effect::is_effect;
 use super::mlt::Properties;
 use super::title;
 use super::write::subtitles::is_subtitle_filter;
-use crate::xml::Node;
+use crate::xml::{Element, Node};
 
 /// The properties of filters and transitions that hold a path.
 pub(super) const PATH_PROPERTIES: [&str; 13] = [
@@ -66,10 +71,78 @@ pub(super) fn title_images(producer: Node) -> Vec<String> {
     linked.filter_map(|content| content.attribute("url").map(Cow::into_owned)).filter(|url| !url.is_empty()).collect()
 }
 
+type Replace<'a> = &'a mut dyn FnMut(&str) -> Option<String>;
+
+fn in_service(service: &mut Element, replace: Replace) {
+    let paths = service
+        .properties(PATH_PROPERTIES)
+        .map(|path| path.filter(|path| is_path(path)).and_then(|path| replace(&path)));
+    for (name, path) in PATH_PROPERTIES.into_iter().zip(paths) {
+        if let Some(path) = path {
+            service.set(name, path);
+        }
+    }
+}
+
+fn in_effects(host: &mut Element, replace: Replace) {
+    host.update_children("filter", |filter| {
+        if is_effect(filter.node()) {
+            in_service(filter, replace);
+        }
+    });
+}
+
+/// Copies only what `update` changes, so that the rest stays shared with other revisions.
+fn update_each<T: Clone + PartialEq>(items: &mut Vector<T>, mut update: impl FnMut(&mut T)) {
+    for (index, old) in items.clone().iter().enumerate() {
+        let mut new = old.clone();
+        update(&mut new);
+        if new != *old {
+            items.set(index, new);
+        }
+    }
+}
+
 impl Project {
     /// The folder that the file names as the start of its relative paths.
     pub fn stored_root(&self) -> Option<Cow<'_, str>> {
         self.file.document.root().attribute("root").filter(|root| !root.is_empty())
+    }
+
+    /// The paths of proxies, and of the files that effects, transitions and titles read, each once.
+    pub fn other_paths(&self) -> BTreeSet<String> {
+        let mut paths = BTreeSet::new();
+        self.clone().replace_other_paths(&mut |path| {
+            paths.insert(path.to_owned());
+            None
+        });
+        paths
+    }
+
+    /// Offers each of those paths to `replace`.
+    pub fn replace_other_paths(&mut self, replace: Replace) {
+        update_each(&mut self.producers, |producer| {
+            if let Some(proxy) = producer.proxy().and_then(|proxy| replace(&proxy)) {
+                producer.set_proxy(&proxy);
+            }
+            title::update_images(&mut producer.element, |image, url| {
+                if let Some(path) = replace(url).filter(|_| image.node().attribute("base64").is_none()) {
+                    image.set_attribute("url", path);
+                }
+            });
+            in_effects(&mut producer.element, replace);
+        });
+        for sequence in &mut self.sequences {
+            in_effects(&mut sequence.tractor, replace);
+            for track in &mut sequence.tracks {
+                in_effects(&mut track.service, replace);
+                update_each(&mut track.compositions, |it| in_service(&mut it.transition, replace));
+                update_each(&mut track.clips, |clip| {
+                    in_effects(&mut clip.entry, replace);
+                    clip.mix.iter_mut().for_each(|mix| in_service(&mut Arc::make_mut(mix).transition, replace));
+                });
+            }
+        }
     }
 
     /// The files that the text that was read names, each once.

@@ -212,7 +212,7 @@ impl Playable {
             let path = if is_playlist { files.playlist(&stored)? } else { direct(&stored, files)? };
             let speed =
                 producer.element.property("resource").and_then(|it| crate::time::decimal(it.split_once(':')?.0));
-            let element = &mut producer.element;
+            let (was_proxy, element) = (producer.proxy().is_some(), &mut producer.element);
             match speed.filter(|_| service == "timewarp") {
                 Some(speed) => {
                     *element =
@@ -221,7 +221,7 @@ impl Playable {
                 None => element.set("resource", path),
             }
             // What was noted of a proxy is not true of the original.
-            let was_proxy = element.property(super::producer::PROXY).is_some_and(|proxy| proxy.len() > 1);
+
             element.remove_children(|child| {
                 was_proxy
                     && child.attribute("name").is_some_and(|name| name.starts_with("meta.") || name == "aspect_ratio")
@@ -282,24 +282,14 @@ fn checked_service(mut element: Element, files: &dyn Files) -> Result<Element> {
 }
 
 fn checked_title(producer: &mut Element, files: &dyn Files) -> Result<()> {
-    if producer.property(title::LAYOUT).is_none() {
-        return Ok(());
-    }
-    let layout = title::layout(producer.node())
-        .ok_or_else(|| error!(InvalidMedia, "the title {} is malformed", producer.id()))?;
-    let (mut root, mut outcome) = (layout.root().to_element(), Ok(()));
-    root.update_children("item", |item| {
-        item.update_children("content", |content| {
-            let Some(url) = content.node().attribute("url").filter(|url| !url.is_empty()).map(|url| url.into_owned())
-            else {
-                return;
-            };
-            match content.node().attribute("base64").map_or_else(|| direct(&url, files), |_| Ok(String::new())) {
-                Ok(path) => content.set_attribute("url", path),
-                Err(refusal) => outcome = Err(refusal),
-            }
-        });
+    let is_readable = producer.property(title::LAYOUT).is_none() || title::layout(producer.node()).is_some();
+    ensure!(is_readable, InvalidMedia, "the title {} is malformed", producer.id());
+    let mut outcome = Ok(());
+    title::update_images(producer, |image, url| {
+        match image.node().attribute("base64").map_or_else(|| direct(url, files), |_| Ok(String::new())) {
+            Ok(path) => image.set_attribute("url", path),
+            Err(refusal) => outcome = Err(refusal),
+        }
     });
-    producer.set(title::LAYOUT, layout.write(&root).text);
     outcome
 }

@@ -14,7 +14,7 @@ pub(super) const CONTROL_UUID: &str = "kdenlive:control_uuid";
 pub(super) const SEQUENCE_UUID: &str = "kdenlive:uuid";
 pub(super) const CLIP_NAME: &str = "kdenlive:clipname";
 pub(super) const ORIGINAL_URL: &str = "kdenlive:originalurl";
-pub(super) const PROXY: &str = "kdenlive:proxy";
+const PROXY: &str = "kdenlive:proxy";
 pub(super) const FILE_HASH: &str = "kdenlive:file_hash";
 pub(super) const FILE_SIZE: &str = "kdenlive:file_size";
 pub(super) const NO_SOUND: &str = "set.test_audio";
@@ -96,6 +96,19 @@ impl Producer {
         let links = self.element.node().children_named("link").take_while(|_| self.timing == Timing::Remapped);
         let mut maps = links.flat_map(|link| link.properties(["time_map", "map"]));
         maps.find_map(|map| Animation::parse(&map?, self.length.unwrap_or_default(), fps))
+    }
+
+    /// The path of the small copy that Kdenlive plays in the media's place.
+    pub fn proxy(&self) -> Option<Cow<'_, str>> {
+        self.element.property(PROXY).filter(|proxy| proxy.len() > 1)
+    }
+
+    pub fn set_proxy(&mut self, path: &str) {
+        let [warped, resource] = self.element.properties(["warp_resource", "resource"]);
+        if warped.or(resource) == self.proxy() {
+            self.set_resource(path);
+        }
+        self.element.set(PROXY, path);
     }
 
     pub fn set_resource(&mut self, path: &str) {

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use super::clip::{Clip, Lane};
 use super::ids::{ProducerId, SourceId};
 use super::mlt::{Properties, new_uuid};
-use super::producer::{BIN_ID, CLIP_NAME, CONTROL_UUID, FILE_HASH, FILE_SIZE, ORIGINAL_URL, PROXY, Producer, Timing};
+use super::producer::{BIN_ID, CLIP_NAME, CONTROL_UUID, FILE_HASH, FILE_SIZE, ORIGINAL_URL, Producer, Timing};
 use super::track::TrackKind;
 use super::{Project, Sequence};
 use crate::error::{Result, ensure};
@@ -127,6 +127,10 @@ impl<'a> Source<'a> {
         clip_type.as_deref() != Some(lacking_type) && stream.as_deref() != Some("-1")
     }
 
+    pub fn proxy(self) -> Option<Cow<'a, str>> {
+        self.producer.proxy()
+    }
+
     pub fn fingerprint(self) -> Fingerprint {
         let [size, hash] = self.producer.element.properties([FILE_SIZE, FILE_HASH]);
         Fingerprint {
@@ -157,9 +161,14 @@ impl Project {
     }
 
     /// Adds a file to the bin under `stored_path`. An image lasts five seconds unless told otherwise.
-    pub fn add_media(&mut self, stored_path: &str, facts: &MediaFacts) -> SourceId {
+    pub fn add_media(&mut self, stored_path: &str, facts: &MediaFacts, noted: &Fingerprint) -> SourceId {
+        let file = |name, service| {
+            let element = Element::new(name).with_all([("mlt_service", service), ("resource", stored_path)]);
+            let Fingerprint { size: Some(size), hash: Some(hash) } = noted else { return element };
+            element.with(FILE_SIZE, size).with(FILE_HASH, hash)
+        };
         let Some(length) = facts.length else {
-            let image = Element::new("producer").with("mlt_service", "qimage").with("resource", stored_path);
+            let image = file("producer", "qimage");
             return self.add_still(image.with("ttl", 25), self.fps().nearest_frame(5.0).max(Frame::ONE));
         };
         let stream = |number: Option<u32>| number.map_or(-1, i64::from);
@@ -168,8 +177,7 @@ impl Project {
             (Some(_), None) => 1,
             (None, _) => 2,
         };
-        let media = Element::new(if self.file.has_sequences { "chain" } else { "producer" })
-            .with_all([("mlt_service", "avformat"), ("resource", stored_path)])
+        let media = file(if self.file.has_sequences { "chain" } else { "producer" }, "avformat")
             .with("audio_index", stream(facts.audio_stream))
             .with("video_index", stream(facts.video_stream))
             .with(CLIP_TYPE, clip_type);
@@ -305,11 +313,10 @@ impl Project {
     /// Points a source, and every copy of it, at another file.
     pub fn relink(&mut self, source: SourceId, stored_path: &str, found: &Fingerprint) {
         self.update_producers(source, |producer| {
-            let proxied = producer.element.property(PROXY).is_some_and(|proxy| proxy.len() > 1);
             if producer.element.property(ORIGINAL_URL).is_some() {
                 producer.element.set(ORIGINAL_URL, stored_path);
             }
-            if !proxied {
+            if producer.proxy().is_none() {
                 producer.set_resource(stored_path);
             }
             // Kdenlive asks the user about a file that is not the one it noted.

@@ -1,5 +1,6 @@
 //! Title clips, whose layout is an XML document inside a property.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -40,8 +41,30 @@ pub(super) fn layout(producer: Node) -> Option<Arc<Document>> {
     Document::parse(producer.property(LAYOUT)?.into_owned(), XmlLimits::default()).ok()
 }
 
+/// Lets `update` work on each image of a title, given its path.
+pub(super) fn update_images(producer: &mut Element, mut update: impl FnMut(&mut Element, &str)) {
+    let Some(layout) = layout(producer.node()) else { return };
+    let mut root = layout.root().to_element();
+    root.update_children("item", |item| {
+        item.update_children("content", |content| {
+            if let Some(url) = content.node().attribute("url").filter(|url| !url.is_empty()).map(Cow::into_owned) {
+                update(content, &url);
+            }
+        });
+    });
+    producer.set(LAYOUT, layout.write(&root).text);
+}
+
 fn longest_line(text: &str) -> u32 {
     text.lines().map(|line| line.chars().count()).max().unwrap_or(0).max(1) as u32
+}
+
+fn line_count(text: &str) -> u32 {
+    text.lines().count().max(1) as u32
+}
+
+fn box_height(pixels: u32, lines: u32) -> u32 {
+    pixels * lines * 5 / 4
 }
 
 /// The font size at which `text` is `width` wide; a letter is about two thirds as wide as it is high.
@@ -49,10 +72,12 @@ fn size_to_fit(text: &str, width: u32) -> u32 {
     (width * 3 / 2 / longest_line(text)).max(1)
 }
 
-/// Sets a box's text. Titles do not wrap, so a longer one that would leave the frame gets a smaller font.
-fn fill_box(item: &mut Element, text: &str, frame_width: u32) {
+/// Sets a box's text. Titles do not wrap, so a longer one that would leave the frame gets a smaller font, and one
+/// with more lines moves up.
+fn fill_box(item: &mut Element, text: &str, (frame_width, frame_height): (u32, u32)) {
     let number = |node: Node, name| crate::time::decimal(&node.attribute(name)?);
     let left = item.node().children_named("position").find_map(|position| number(position, "x")).unwrap_or(0.0);
+    let mut grown_height = None;
     item.update_children("content", |content| {
         let (node, frame_width) = (content.node(), f64::from(frame_width));
         let right = left + number(node, "box-width").unwrap_or(0.0);
@@ -66,7 +91,19 @@ fn fill_box(item: &mut Element, text: &str, frame_width: u32) {
         if overflows && longest_line(text) > longest_line(&node.text()) {
             content.set_attribute("font-pixel-size", fitting);
         }
+        let (lines, pixels) = (line_count(text), number(content.node(), "font-pixel-size"));
+        if let Some(pixels) = pixels.filter(|_| lines > line_count(&content.node().text())) {
+            let pixels = (pixels as u32).min(frame_height * 2 / 3 / lines).max(1);
+            content.set_attribute("font-pixel-size", pixels);
+            content.set_attribute("box-height", grown_height.insert(box_height(pixels, lines)));
+        }
         content.set_text(text);
+    });
+    item.update_children("position", |position| {
+        let lowest = grown_height.map(|height| (frame_height - frame_height / 24).saturating_sub(height));
+        if let Some(top) = lowest.filter(|top| number(position.node(), "y") > Some(f64::from(*top))) {
+            position.set_attribute("y", top);
+        }
     });
 }
 
@@ -90,12 +127,12 @@ impl Source<'_> {
 impl Project {
     pub fn add_title(&mut self, text: &str, style: &TitleStyle, length: Frame) -> SourceId {
         let (width, height) = self.size();
-        let lines = text.lines().count().max(1) as u32;
+        let lines = line_count(text);
         // Large, but inside the safe area.
         let fitting =
             (width.min(height) / 10).min(size_to_fit(text, width * 9 / 10)).min(height * 2 / 3 / lines).max(1);
         let pixels = style.pixels.unwrap_or(fitting);
-        let (box_width, box_height) = (width * 9 / 10, pixels * lines * 5 / 4);
+        let (box_width, box_height) = (width * 9 / 10, box_height(pixels, lines));
         let spare = i64::from(height) - i64::from(box_height);
         let top = match style.position {
             TitlePosition::Top => i64::from(height / 12),
@@ -154,7 +191,7 @@ impl Project {
         root.update_children("item", |item| {
             if is_text(item.node()) {
                 if boxes == wanted {
-                    fill_box(item, text, self.size().0);
+                    fill_box(item, text, self.size());
                 }
                 boxes += 1;
             }

@@ -74,7 +74,12 @@ impl Session {
             let resource = self.locator.stored_path(file.path());
             MediaState { id: "subtitles".to_owned(), status: self.status(&resource), resource }
         });
-        project.sources().map(source).chain(others).chain(subtitles).collect()
+        // A proxy outside the roots is most likely in Kdenlive's cache, where it belongs.
+        let proxies = project.sources().filter_map(|source| {
+            let resource = source.proxy().filter(|proxy| self.status(proxy) == MediaStatus::Missing)?.into_owned();
+            Some(MediaState { id: format!("proxy of {}", source.id), resource, status: MediaStatus::Missing })
+        });
+        project.sources().map(source).chain(proxies).chain(others).chain(subtitles).collect()
     }
 }
 

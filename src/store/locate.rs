@@ -116,17 +116,25 @@ impl Locator {
     }
 
     pub fn locate(&self, stored: &str) -> Location {
+        match self.as_stored(stored) {
+            lost @ (Location::Missing | Location::Forbidden) => self.moved(&forward(stored)).unwrap_or(lost),
+            found => found,
+        }
+    }
+
+    /// Whether a file is not where its stored path says, even if it can be found.
+    pub(super) fn has_moved(&self, stored: &str) -> bool {
+        !matches!(self.as_stored(stored), Location::Present(_))
+    }
+
+    fn as_stored(&self, stored: &str) -> Location {
         let stored = forward(&stored.replace("$CURRENTPATH", &self.folder.to_string_lossy()));
         let scheme = stored.split_once(':').map(|(scheme, _)| scheme);
         let has_scheme = scheme.is_some_and(|it| it.len() > 1 && it.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let local = PathMap::to_local(&self.roots.map, &stored);
         let is_foreign = is_absolute(&local) && !Path::new(&local).is_absolute();
         let first = if is_foreign { Location::Missing } else { self.look(&self.base.join(local)) };
-        match first {
-            Location::Present(_) => first,
-            _ if has_scheme => Location::Unsupported,
-            _ => self.moved(&stored).unwrap_or(first),
-        }
+        if has_scheme && !matches!(first, Location::Present(_)) { Location::Unsupported } else { first }
     }
 
     /// The file behind a stored path, or why it cannot be read.
@@ -160,6 +168,10 @@ impl Locator {
         let (mut old, mut new) = (self.former_root.as_deref()?, self.folder.as_path());
         if let Some(path) = rebased([(old, new.to_str()?)].into_iter(), stored) {
             return Some(self.look(Path::new(&path)));
+        }
+        // Kdenlive looks no further for a Windows path.
+        if has_drive(stored) && !cfg!(windows) {
+            return None;
         }
         while let Some((parent, _)) = old.rsplit_once('/').filter(|(_, name)| new.file_name() == Some(name.as_ref())) {
             (old, new) = (parent, new.parent()?);

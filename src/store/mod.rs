@@ -21,7 +21,7 @@ pub use locate::{Location, Locator, PathMap};
 pub use open::OnRecovery;
 pub use publish::publish;
 pub use recovery::Recoverable;
-pub use relink::find_missing;
+pub use relink::{find_missing, fingerprint};
 pub use roots::{Confined, Roots};
 pub use save::SaveOptions;
 pub use session::{Session, Snapshot};

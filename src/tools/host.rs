@@ -4,7 +4,7 @@ use super::App;
 use crate::edit::{Found, Host};
 use crate::error::Result;
 use crate::media::Analyst;
-use crate::project::{Clip, Definition, Project, Sequence, SourceId, Track};
+use crate::project::{Clip, Definition, Fingerprint, Project, Sequence, Track};
 use crate::store::{self, Session};
 use crate::time::Range;
 
@@ -30,16 +30,18 @@ impl Host for SessionHost<'_> {
 
     fn stored_path(&self, path: &str) -> Result<String> {
         let file = self.session.locator.resolve(path)?;
-        file.open()?;
-        Ok(self.session.locator.stored_path(file.path()))
+        match file.open() {
+            Ok(_) => Ok(self.session.locator.stored_path(file.path())),
+            Err(missing) => self.app.catalog.bundled(path).ok_or(missing),
+        }
     }
 
     fn read_text(&self, path: &str) -> Result<String> {
         self.session.locator.resolve(path)?.read_text(TEXT_BYTES)
     }
 
-    fn find_missing(&self, project: &Project, folder: &str) -> Result<Vec<(SourceId, Found)>> {
-        store::find_missing(project, &self.session.locator, folder)
+    fn find_missing(&self, files: &[(String, Fingerprint)], folder: &str) -> Result<Vec<Option<Found>>> {
+        store::find_missing(files, &self.session.locator, folder)
     }
 
     fn silences(&self, analysis_id: &str, sequence: &Sequence) -> Result<Vec<Range>> {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::prelude::*;
 use crate::media::on_all_cores;
 use crate::project::{MediaFacts, Project, SourceId};
-use crate::store::{Confined, Location, Session, Snapshot};
+use crate::store::{Confined, Location, Session, Snapshot, fingerprint};
 
 /// Adds an audio file (WAV, MP3, FLAC, Ogg, M4A) to the bin, ready for insert_audio_clip.
 #[derive(Deserialize, JsonSchema)]
@@ -92,7 +92,7 @@ fn import(session: &Session, snapshot: &Snapshot, paths: &[String], probe: Probe
     let (mut project, mut sources) = (Project::clone(&snapshot.project), Vec::new());
     for (file, facts) in files.iter().zip(on_all_cores(&files, probe)) {
         let facts = facts?;
-        let source_id = project.add_media(&session.locator.stored_path(file.path()), &facts);
+        let source_id = project.add_media(&session.locator.stored_path(file.path()), &facts, &fingerprint(file));
         sources.push(ImportedSource {
             source_id,
             name: file.name().to_owned(),

@@ -269,6 +269,20 @@ fn an_effect_on_a_whole_track_runs_to_its_end_through_several_edits() {
 }
 
 #[test]
+fn the_editors_handles_on_the_picture_follow_a_cut() {
+    let daemon = Daemon::start();
+    let filter = "<filter><property name='mlt_service'>vignette</property><property name='kdenlive:point'>50=0 0;90=1 1</property></filter>";
+    daemon.folder.patch(
+        "plain.kdenlive",
+        r#"<track producer="tractor3"/>"#,
+        &format!(r#"<track producer="tractor3"/>{filter}"#),
+    );
+    let session = daemon.open("plain");
+    session.cut(&[(10, 20)]);
+    assert!(session.save("out").contains(">40=0 0;80=1 1<"));
+}
+
+#[test]
 fn a_clip_made_in_a_batch_follows_its_sequence() {
     let daemon = Daemon::start();
     for removed in [40, 50] {

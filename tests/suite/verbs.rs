@@ -326,6 +326,49 @@ fn relinking_goes_by_hash_and_never_guesses() {
 }
 
 #[test]
+fn relinking_finds_proxies_the_files_of_effects_and_what_moved_with_the_project() {
+    let daemon = Daemon::start();
+    let folder = &daemon.folder;
+    let lut = "<filter><property name='mlt_service'>avfilter.lut3d</property><property name='av.file'>/gone/my.cube</property></filter></entry>";
+    let project = folder.read("sources.kdenlive").replacen("</entry>", lut, 1);
+    folder.write(
+        "moved.kdenlive",
+        project.replace("<mlt ", "<mlt root='/gone/film' ").replace(">still.png<", ">/gone/film/still.png<"),
+    );
+    folder.write("found/my.cube", "LUT_3D_SIZE 2");
+    std::fs::rename(folder.path("proxy.mp4"), folder.path("found/proxy.mp4")).unwrap();
+    let session = daemon.open("moved");
+    assert!(session.get("/validation")["media"].to_string().contains("proxy of"));
+    session.apply([op!(relink_media, path: "found")]);
+    assert_eq!(session.get("/validation")["valid"], true);
+    let saved = session.save("out").replace("root='/gone/film'", "");
+    assert!(saved.contains(">found/my.cube<") && !saved.contains("/gone/") && !saved.contains(">proxy.mp4<"));
+
+    // What we import is known again by its content, and not mistaken for another file of its name.
+    let session = daemon.open("plain");
+    session.import("music.ogg");
+    std::fs::rename(folder.path("music.ogg"), folder.path("found/renamed.ogg")).unwrap();
+    folder.write("found/music.ogg", "another file");
+    session.apply([op!(relink_media, path: "found")]);
+    assert!(session.save("imported").contains(">found/renamed.ogg<"));
+}
+
+#[test]
+fn a_title_with_more_lines_stays_in_the_frame() {
+    let daemon = Daemon::start();
+    let session = daemon.open("plain");
+    session.apply([
+        op!(add_title, trackId: "V2", at: 0, durationFrames: 9, text: "Name", position: "bottom", as: "title"),
+        op!(set_title, clipId: "$title", text: "Name\nRole\nFirm"),
+    ]);
+    let saved = session.save("out");
+    let number = |name: &str| {
+        saved.split_once(&format!(" {name}=\"")).unwrap().1.split('"').next().unwrap().parse::<u32>().unwrap()
+    };
+    assert_eq!((number("box-height"), number("y") + number("box-height")), (135, 345));
+}
+
+#[test]
 fn a_batch_builds_on_what_it_made() {
     let daemon = Daemon::start();
     let session = daemon.create((1080, 1920), (30, 1));

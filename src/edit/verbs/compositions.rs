@@ -31,7 +31,7 @@ impl Operation for AddComposition {
         let (definition, range) =
             (editor.host.definition(&self.effect, true)?, Range::at(self.at, self.duration_frames.into()));
         let mut composition = Composition::new(editor.project.ids.next(), definition, range);
-        composition.apply(&editor.default_settings(definition));
+        composition.apply(&editor.default_settings(definition, range));
         composition.apply(&editor.settings(definition, self.params, range.length())?);
         if let Some(lower) = self.onto_track_id {
             let lower = editor.find_track(&lower)?;

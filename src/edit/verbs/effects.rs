@@ -27,6 +27,7 @@ impl Operation for AddEffect {
             InvalidArgument,
             "effect: use set_clip_audio or set_video_fades for fades"
         );
+        ensure!(self.effect != "speed", InvalidArgument, "effect: use set_speed");
         let definition = editor.host.definition(&self.effect, false)?;
         let kind = if definition.kind == AssetKind::AudioEffect { TrackKind::Audio } else { TrackKind::Video };
         let target = match Target::find(editor, &self.target)? {
@@ -39,11 +40,19 @@ impl Operation for AddEffect {
         let repeated = definition.unique && effects.iter().any(|effect| effect.name() == definition.id);
         ensure!(!repeated, InvalidArgument, "effect: {described} can hold only one {}; use set_effect", definition.id);
 
-        let settings =
-            [editor.default_settings(definition), editor.settings(definition, self.params, target.last_key(editor))?]
-                .concat();
+        let settings = [
+            editor.default_settings(definition, target.shown(editor)),
+            editor.settings(definition, self.params, target.last_key(editor))?,
+        ]
+        .concat();
         effects.push(Effect::new(definition, &settings, target.shown(editor), editor.fps));
         target.host(editor).set_effects(effects);
+        if definition.is_plug_in() {
+            editor.note(
+                Subject::Effects,
+                format_args!("{} is a plug-in; Kdenlive removes it unless that is installed", definition.id),
+            );
+        }
         Ok(format!("Added {} to {described}", definition.title))
     }
 }

@@ -34,6 +34,7 @@ pub struct AddTitle {
     track_id: String,
     at: Frame,
     duration_frames: Length,
+    /// Lines do not wrap; break long ones.
     text: Text,
     position: Option<TitlePosition>,
     /// In pixels; by default large, and small enough to fit.
@@ -74,8 +75,8 @@ impl Operation for AddTitle {
     }
 }
 
-/// Changes a title's text, wherever that title is used. Its layout and style stay, but the font
-/// shrinks if a longer text would leave the frame.
+/// Changes a title's text, wherever that title is used. Its layout and style stay, but a text that would
+/// leave the frame gets a smaller font, or moves up.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetTitle {

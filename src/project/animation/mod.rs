@@ -13,6 +13,10 @@ use super::mlt::Properties;
 use crate::time::{Fps, Frame, TimeMap};
 use crate::xml::Element;
 
+/// The editor's handles on the picture. It sets several parameters from each, so their keys must follow too.
+pub(super) const RECTANGLE: &str = "kdenlive:fakerect";
+const POINT: &str = "kdenlive:point";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Key {
     pub at: Frame,
@@ -162,7 +166,8 @@ impl Keyframes {
     pub fn of(service: &Element, length: Frame, fps: Fps) -> Self {
         let parsed = service.property_nodes().filter_map(|(name, node)| {
             let animation = Animation::parse(&node.text(), length, fps)?;
-            let is_parameter = !name.starts_with("kdenlive") && name != "argument";
+            let is_parameter =
+                (!name.starts_with("kdenlive") && name != "argument") || name == RECTANGLE || name == POINT;
             is_parameter.then(|| (name.into_owned(), animation))
         });
         let (names, animations) = parsed.unzip();

@@ -11,11 +11,16 @@ fn editor(folder: &Folder) -> Command {
     command
 }
 
+/// The editor's data folder.
+pub fn data(folder: &Folder) -> PathBuf {
+    String::from_utf8(run(editor(folder).arg("data"))).unwrap().trim().into()
+}
+
 /// A daemon that knows the editor's own effects.
 pub fn daemon() -> Daemon {
     let folder = Folder::new();
-    let data = String::from_utf8(run(editor(&folder).arg("data"))).unwrap();
-    Daemon::spawn(folder.command().env("KDENLIVE_MCP_KDENLIVE_DATA", data.trim()), &folder)
+
+    Daemon::spawn(folder.command().env("KDENLIVE_MCP_KDENLIVE_DATA", data(&folder)), &folder)
 }
 
 /// Opens `name` in the editor and saves it as `name`-resaved. Fails on any dialog or repair.
