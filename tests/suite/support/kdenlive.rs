@@ -27,7 +27,18 @@ pub fn daemon() -> Daemon {
 pub fn resave<'a>(daemon: &'a Daemon, name: &str, options: &[&str]) -> Result<Session<'a>, String> {
     let resaved = format!("{name}-resaved");
     let paths = [name, &resaved].map(|name| daemon.folder.path(&format!("{name}.kdenlive")));
-    let output = editor(&daemon.folder).arg("resave").args(&paths).args(options).output().unwrap();
+    let attempt = || editor(&daemon.folder).arg("resave").args(&paths).args(options).output().unwrap();
+    let folder = paths[0].parent().unwrap();
+    let files = || daemon.folder.names(folder.to_str().unwrap());
+    let before = files();
+    let mut output = attempt();
+    // Very rarely the editor crashes on a file that it otherwise opens. A file that crashes it twice is at fault.
+    if output.stderr.ends_with(b"the editor crashed\n") {
+        eprintln!("the editor crashed on {name}, and is tried again");
+        let made = files().into_iter().filter(|file| !before.contains(file));
+        made.for_each(|file| drop(std::fs::remove_file(folder.join(file))));
+        output = attempt();
+    }
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into_owned());
     }
