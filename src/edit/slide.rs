@@ -149,7 +149,8 @@ impl Plan {
 }
 
 impl Editor<'_> {
-    /// Applies `rewrites`, and moves all that starts later or follows a rewritten clip. `shift` is given each one's old frames.
+    /// Applies `rewrites`, and moves all that starts later or follows a rewritten clip. `shift` is
+    /// given each one's old frames.
     pub fn slide(&mut self, rewrites: Vec<Rewrite>, shift: impl Fn(Range) -> Shift, except: &[String]) -> Result<()> {
         let rippling = self.rippling(except)?;
         let shifts: Vec<_> = rewrites.iter().map(|(place, _)| shift(self.clip(*place).range())).collect();

@@ -30,7 +30,8 @@ pub(super) struct Layout {
 /// Takes interleaved samples, from -1 to 1.
 pub(super) type Sink<'a> = &'a mut (dyn FnMut(Layout, &[f32]) + Send);
 
-/// For what is no plain [`Wav`]. `stream` is the container's number for the stream, or none for the first that has sound.
+/// For what is no plain [`Wav`]. `stream` is the container's number for the stream, or none for the
+/// first that has sound.
 pub(super) fn decode(
     programs: &Programs,
     file: &Confined,

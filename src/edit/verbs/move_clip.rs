@@ -94,7 +94,8 @@ impl Operation for MoveClip {
     }
 }
 
-/// The new track of each half, if it has one. The other kind goes to the mirror track, and further sounds keep their distance.
+/// The new track of each half, if it has one. The other kind goes to the mirror track, and further
+/// sounds keep their distance.
 fn destinations(editor: &Editor, pair: &[Place], target: Option<usize>) -> Vec<(ClipId, Option<usize>)> {
     let kind = |track: usize| editor.timeline().tracks.get(track).map(|track| track.kind);
     let destination = |half: &Place| {
