@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export BUILDAH_ISOLATION=chroot STORAGE_DRIVER=vfs BUILDAH_FORMAT=docker
 work=$(mktemp -d)
-trap 'kill $(jobs -p) 2>/dev/null; buildah rm --all >/dev/null; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; buildah rm --all >/dev/null; rm -rf "$work"' EXIT
 
 if ! buildah inspect --type image test-rust >/dev/null 2>&1; then
   base=$(buildah from scratch) && root=$(buildah mount "$base")
