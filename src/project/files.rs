@@ -126,7 +126,9 @@ impl Project {
                 producer.set_proxy(&proxy);
             }
             title::update_images(&mut producer.element, |image, url| {
-                if let Some(path) = replace(url).filter(|_| image.node().attribute("base64").is_none()) {
+                if image.node().attribute("base64").is_none()
+                    && let Some(path) = replace(url)
+                {
                     image.set_attribute("url", path);
                 }
             });

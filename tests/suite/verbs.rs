@@ -354,6 +354,14 @@ fn relinking_finds_proxies_the_files_of_effects_and_what_moved_with_the_project(
 }
 
 #[test]
+fn an_image_inside_a_title_is_not_missing() {
+    let daemon = Daemon::start();
+    let image = "&lt;item&gt;&lt;content url='gone.png' base64='AA'/&gt;&lt;/item&gt;&lt;/kdenlivetitle";
+    daemon.folder.patch("sources.kdenlive", "&lt;/kdenlivetitle", image);
+    assert_eq!(daemon.open("sources").apply([op!(relink_media, path: ".")])["changes"]["sources"], Value::Null);
+}
+
+#[test]
 fn a_title_with_more_lines_stays_in_the_frame() {
     let daemon = Daemon::start();
     let session = daemon.open("plain");

@@ -73,7 +73,10 @@ fn looks_like_times(line: &str) -> bool {
     let is_clock = |side: &str| side.matches(':').count() >= 2 && !side.contains(char::is_alphabetic);
     let sides = line.split_once(['-', '–', '—', '→']);
     let timed = line.starts_with(|c: char| c.is_ascii_digit() || c == '-') && line.contains(':');
-    timed && (line.contains("-->") || sides.is_some_and(|(start, end)| is_clock(start) && is_clock(end)))
+    let clocks = line.split([' ', '\t', '-', '>', '–', '—']).filter(|word| word.contains([',', '.']));
+    // Two short clocks without an arrow, such as lap times, are words.
+    let has_two = clocks.filter_map(seconds).count() > 1 && (line.contains('>') || line.matches(':').count() >= 4);
+    timed && (line.contains("-->") || has_two || sides.is_some_and(|(start, end)| is_clock(start) && is_clock(end)))
 }
 
 fn times(line: &str) -> Option<TimedText> {
@@ -182,8 +185,8 @@ mod tests {
             CLEAN.replace("\n\n", "\n"),
             CLEAN.replace(',', "."),
             CLEAN.replace(" --> ", "-->"),
-CLEAN.replace("\n2\n", "\n\u{feff}2\n\u{200e}"),
-format!("{CLEAN}\n3\n\u{1a}"),
+            CLEAN.replace("\n2\n", "\n\u{feff}2\n\u{200e}"),
+            format!("{CLEAN}\n3\n\u{1a}"),
             "WEBVTT\n\nNOTE a\n\nintro\n00:01.000 --> 00:02.500 line:0\nHello\nthere\n\nend\n00:03.000 --> 00:04.000\n42"
                 .to_owned(),
         ] {
@@ -196,6 +199,8 @@ format!("{CLEAN}\n3\n\u{1a}"),
         for broken in [
             CLEAN.replace("03,000 -->", "03,000 ->"),
             CLEAN.replace("04,000", "01,000"),
+            CLEAN.replace("03,000 -->", "03,000"),
+            CLEAN.replace("00:00:03,000 --> 00:00:04,000", "00:03.000 -> 00:04.000"),
             CLEAN.replace("00:00:03,000 --> 00:00:04,000", "00: 00: 03 -> 00: 00: 04"),
         ] {
             assert!(parse_cues(&broken).unwrap_err().starts_with("line 7 "), "{broken}");
