@@ -226,7 +226,6 @@ fn parameters(attributes: &Attributes) -> Vec<Parameter> {
         }
         _ => ParameterKind::Text,
     };
-
     let parameter = |(name, default): (&str, &str)| Parameter {
         name: name.to_owned(),
         title: String::new(),

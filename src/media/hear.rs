@@ -93,7 +93,6 @@ impl Analyst<'_> {
         let position = |cell: usize| {
             (clock(self.frames(cell) - clip.start.as_f64()) * envelope.cells_per_second).round().max(0.0) as usize
         };
-
         let cell = |at: usize| {
             let (a, b) = (position(at), position(at + 1));
             let covered = a.min(b)..a.max(b).max(a.min(b) + 1).min(envelope.cells.len());

@@ -37,6 +37,11 @@ pub struct FileUse {
     pub user: String,
 }
 
+/// The last part of a stored path, from any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
 /// Whether a parameter of this name holds a path.
 pub fn names_file(parameter: &str) -> bool {
     let name = parameter.to_lowercase();

@@ -69,7 +69,6 @@ impl Clip {
         let volume = volume(&self.entry, shown.length(), fps);
         move |offset| {
             let at = shown.start + offset;
-
             let faded = fades.iter().map(|fade| {
                 let from_edge = (at.as_f64() + 0.5 - fade.edge.of(shown).as_f64()).abs();
                 (from_edge / fade.length.as_f64().max(1.0)).min(1.0)

@@ -38,7 +38,7 @@ pub use clip::Clip;
 pub use composition::{Composition, Onto};
 pub use effect::{Effect, EffectHost};
 pub use fade::{Edge, Fade};
-pub use files::{bundled_file, names_file};
+pub use files::{bundled_file, file_name, names_file};
 pub use guide::Guide;
 pub use ids::{ClipId, CompositionId, GroupId, Id, Ids, LinkId, SourceId, TrackId};
 pub use mix::Mix;

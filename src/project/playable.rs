@@ -221,7 +221,6 @@ impl Playable {
                 None => element.set("resource", path),
             }
             // What was noted of a proxy is not true of the original.
-
             element.remove_children(|child| {
                 was_proxy
                     && child.attribute("name").is_some_and(|name| name.starts_with("meta.") || name == "aspect_ratio")

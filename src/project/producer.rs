@@ -79,10 +79,9 @@ impl Producer {
 
     /// The real media's path, as stored: not a proxy's, and without a speed before it.
     pub fn resource(&self) -> Cow<'_, str> {
-        let [original, proxy, warped, resource] =
-            self.element.properties([ORIGINAL_URL, PROXY, "warp_resource", "resource"]);
+        let [original, warped, resource] = self.element.properties([ORIGINAL_URL, "warp_resource", "resource"]);
         let played = warped.or(resource).unwrap_or_default();
-        original.filter(|original| !original.is_empty() && proxy.is_some_and(|proxy| proxy.len() > 1)).unwrap_or(played)
+        original.filter(|original| !original.is_empty() && self.proxy().is_some()).unwrap_or(played)
     }
 
     /// Whether every clip plays this very producer, rather than a copy for its own playlist.

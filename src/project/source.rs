@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Bound;
 
 use super::clip::{Clip, Lane};
+use super::files::file_name;
 use super::ids::{ProducerId, SourceId};
 use super::mlt::{Properties, new_uuid};
 use super::producer::{BIN_ID, CLIP_NAME, CONTROL_UUID, FILE_HASH, FILE_SIZE, ORIGINAL_URL, Producer, Timing};
@@ -101,12 +102,11 @@ impl<'a> Source<'a> {
         self.producer.resource()
     }
 
-    pub fn file_name(self) -> String {
-        self.resource().rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
-    }
-
     pub fn name(self) -> String {
-        self.producer.element.property(CLIP_NAME).map_or_else(|| self.file_name(), Cow::into_owned)
+        self.producer
+            .element
+            .property(CLIP_NAME)
+            .map_or_else(|| file_name(&self.resource()).to_owned(), Cow::into_owned)
     }
 
     /// For a source without a natural end, the length at which it is inserted.

@@ -9,7 +9,7 @@ use super::open::digest;
 use super::roots::Confined;
 use crate::edit::Found;
 use crate::error::Result;
-use crate::project::{Fingerprint, bundled_file};
+use crate::project::{Fingerprint, bundled_file, file_name};
 
 /// Kdenlive hashes this many bytes from each end of a file.
 const HASHED: u64 = 1_000_000;
@@ -58,7 +58,7 @@ pub fn find_missing(files: &[(String, Fingerprint)], locator: &Locator, folder: 
     }
 
     let search = |path: &str, Fingerprint { size, hash }: &Fingerprint| {
-        let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = file_name(path);
         let has_name = |candidate: &&Candidate| candidate.file.name() == name;
         let pool = size.map_or(by_name.get(name), |size| by_size.get(&size)).into_iter().flatten().copied();
         let identical: Vec<_> = pool.clone().filter(|it| hash.is_some() && it.hash() == hash.as_ref()).collect();

@@ -90,9 +90,10 @@ fn import(session: &Session, snapshot: &Snapshot, paths: &[String], probe: Probe
     let files = paths.iter().map(|path| session.locator.resolve(path)).collect::<Result<Vec<_>>>()?;
     ensure_new(session, &snapshot.project, &files)?;
     let (mut project, mut sources) = (Project::clone(&snapshot.project), Vec::new());
-    for (file, facts) in files.iter().zip(on_all_cores(&files, probe)) {
-        let facts = facts?;
-        let source_id = project.add_media(&session.locator.stored_path(file.path()), &facts, &fingerprint(file));
+    let probed = on_all_cores(&files, |file| probe(file).map(|facts| (facts, fingerprint(file))));
+    for (file, probed) in files.iter().zip(probed) {
+        let (facts, noted) = probed?;
+        let source_id = project.add_media(&session.locator.stored_path(file.path()), &facts, &noted);
         sources.push(ImportedSource {
             source_id,
             name: file.name().to_owned(),

@@ -49,7 +49,9 @@ impl Operation for RelinkMedia {
             let name = source.map_or_else(|| path.clone(), |source| format!("{} ({})", source.id, source.name()));
             editor.note(Subject::Sources, format_args!("{name} {outcome}"));
         }
-        editor.project.replace_other_paths(&mut |path| others.get(path).cloned());
+        if !others.is_empty() {
+            editor.project.replace_other_paths(&mut |path| others.get(path).cloned());
+        }
         Ok(format!("Relinked {relinked} of {sought} missing files from {}", self.path))
     }
 }

@@ -79,7 +79,6 @@ impl Reader<'_> {
         let producer = self.producer(entry, &target.unwrap_or_default())?;
         let source = self.source_of(producer);
         let (kind, available) = (self.producers[index(producer)].kind, self.producers[index(producer)].length);
-
         let first = self.frame(first)?.unwrap_or_default().max(Frame::ZERO);
         let last = self.frame(last)?.filter(|last| *last >= Frame::ZERO);
         let last = last.or(available.map(|length| length - Frame::ONE)).unwrap_or_default().max(Frame::ZERO);
